@@ -1,0 +1,1 @@
+"""Checked samples, turned into areas, threshold counts or ranks."""

@@ -1,0 +1,102 @@
+"""Any container as a NumPy array, without a copy where none is needed."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from fastroc._inputs.errors import refuse_first
+
+FILL_OR_DROP = "Fill in or drop such rows."
+
+
+def is_tensor(values: Any) -> bool:
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(values, torch.Tensor)
+
+
+def is_bfloat16(values: Any) -> bool:
+    """Whether `as_array` widens these values from bfloat16, which NumPy lacks, to float32."""
+    if type(values) is np.ndarray:
+        return values.dtype.kind == "V" and values.dtype.name == "bfloat16"
+    return str(getattr(values, "dtype", "")).endswith("bfloat16")
+
+
+def as_array(values: Any, name: str) -> np.ndarray:
+    """An array of one or more dimensions in native byte order, with no value changed."""
+    array = values if type(values) is np.ndarray else _convert(values, name)
+    if array.ndim == 0:
+        raise ValueError(f"{name} must be an array or a list; got {type(values).__name__}.")
+    dtype = array.dtype
+    if dtype.isbuiltin != 1:
+        if is_bfloat16(array):
+            return array.astype(np.float32)
+        if not dtype.isnative:
+            return array.astype(dtype.newbyteorder("="))
+    return array
+
+
+def as_column(array: np.ndarray, name: str) -> np.ndarray:
+    """Shape (n,), from (n,) or (n, 1)."""
+    if array.ndim == 1:
+        return array
+    if array.shape[1:] == (1,):
+        return array[:, 0]
+    raise ValueError(f"{name} must have shape (n,) or (n, 1); got {array.shape}.")
+
+
+def check_length(array: np.ndarray, name: str, rows: int) -> None:
+    if len(array) != rows:
+        raise ValueError(
+            f"{name} has {len(array)} rows but y_true has {rows}. Their lengths must be equal."
+        )
+
+
+def check_not_empty(rows: int) -> None:
+    if rows == 0:
+        raise ValueError("y_true is empty. A metric needs at least one row.")
+
+
+def is_missing(value: Any) -> bool:
+    """True of None, NaN, NaT and the NA of pandas."""
+    try:
+        return value is None or bool(value != value)
+    except TypeError:
+        return True
+
+
+def _convert(values: Any, name: str) -> np.ndarray:
+    if is_tensor(values):
+        return (values.float() if is_bfloat16(values) else values).numpy(force=True)
+    if isinstance(values, list | tuple):
+        return _from_sequence(values, name)
+    if isinstance(values, np.ndarray):
+        if np.ma.is_masked(values):
+            mask = np.ma.getmaskarray(values)
+            refuse_first(name, np.asarray(values), mask, "a masked value", FILL_OR_DROP)
+        return np.asarray(values)
+    if hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
+        return _from_dlpack(values)
+    try:
+        return np.asarray(values)
+    except TypeError:  # An array on another device refuses to be copied unasked.
+        if hasattr(values, "__dlpack__"):
+            return _from_dlpack(values)
+        raise
+
+
+def _from_dlpack(values: Any) -> np.ndarray:
+    on_host = values.__dlpack_device__()[0] == 1
+    return np.from_dlpack(values) if on_host else np.from_dlpack(values, device="cpu")
+
+
+def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray:
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise ValueError(f"{name} has rows of unequal length.") from error
+    # NumPy turns numbers beside text into text, and rounds large integers beside floats.
+    may_have_changed = array.dtype.kind == "U" or (
+        array.dtype == np.float64 and (np.abs(array) >= 2.0**53).any()
+    )
+    return np.array(values, dtype=object) if may_have_changed else array

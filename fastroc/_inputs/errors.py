@@ -1,0 +1,37 @@
+"""The error for a bad value at a known place."""
+
+from typing import Any, NoReturn
+
+import numpy as np
+
+Position = int | tuple[int, ...]
+
+
+class BadValueError(ValueError):
+    """Keeps its parts, so that a caller who reshaped or read the data can restate the position."""
+
+    def __init__(self, argument: str, problem: str, position: Position, remedy: str) -> None:
+        super().__init__(f"{argument} has {problem} at position {position}. {remedy}")
+        self.argument, self.problem = argument, problem
+        self.position, self.remedy = position, remedy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.argument, self.problem, self.position, self.remedy)
+
+    def at(self, position: Position) -> "BadValueError":
+        return BadValueError(self.argument, self.problem, position, self.remedy)
+
+
+def position_in(shape: tuple[int, ...], flat_index: int) -> Position:
+    if len(shape) < 2:
+        return flat_index
+    return tuple(int(index) for index in np.unravel_index(flat_index, shape))
+
+
+def refuse_first(
+    name: str, values: np.ndarray, bad: np.ndarray, problem: str, remedy: str
+) -> NoReturn:
+    """Raise for the first true element of `bad`. A `{}` in `problem` shows its value."""
+    index = int(np.argmax(bad))
+    shown = problem.format(repr(values.item(index)))
+    raise BadValueError(name, shown, position_in(values.shape, index), remedy)

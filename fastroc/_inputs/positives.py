@@ -1,0 +1,90 @@
+"""Which rows are positive.
+
+A rule takes the sorted classes and `pos_label`, and returns the positive class. Every rule makes
+1 the positive of {0, 1} and {-1, 1}, so those labels take one compiled pass and no rule.
+"""
+
+import functools
+import operator
+import reprlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fastroc._inputs.classes import encode_labels
+from fastroc._inputs.errors import refuse_first
+from fastroc._kernels.checks import SAW_MINUS_ONE, SAW_ZERO, mark_ones
+from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
+
+Rule = Callable[[list[Any], Any], Any]
+
+_NEGATIVE_OF_FLAGS = {0: None, SAW_ZERO: 0, SAW_MINUS_ONE: -1}
+
+
+class TooManyClassesError(ValueError):
+    """Binary labels were expected."""
+
+
+def one_against_rest(classes: list[Any], pos_label: Any) -> Any:
+    """The rule of scikit-learn's curves: `pos_label` against any number of other classes."""
+    if pos_label is not None:
+        return pos_label
+    if set(classes) <= {0, 1} or set(classes) <= {-1, 1}:
+        return 1
+    raise ValueError(
+        f"y_true has the labels {reprlib.repr(classes)}. Name the positive one with pos_label, "
+        "or use bool, {0, 1} or {-1, 1}."
+    )
+
+
+def named_of_two(classes: list[Any], pos_label: Any) -> Any:
+    """fastroc's own rule: two classes at most, and nothing is guessed."""
+    if len(classes) > 2:
+        raise TooManyClassesError
+    if pos_label is not None and len(classes) == 2 and pos_label not in classes:
+        raise ValueError(f"pos_label={pos_label!r} is not a label of y_true. Use one of {classes}.")
+    return one_against_rest(classes, pos_label)
+
+
+def greater_of_two(classes: list[Any], pos_label: Any) -> Any:
+    """The rule of `roc_auc_score`: the greater label, unless `pos_label` names one."""
+    return named_of_two(classes, classes[-1] if pos_label is None else pos_label)
+
+
+def find_positives(labels: np.ndarray, pos_label: Any, rule: Rule) -> tuple[np.ndarray, Any]:
+    """A bool for each of the flat labels, and the negative class (None if no row has it)."""
+    if pos_label is None or pos_label == 1:
+        kind = labels.dtype.char
+        if kind == "?":
+            return labels, 0
+        if kind in "bBhHiIlLqQfd":
+            positive = np.empty(len(labels), np.bool_)
+            flags = _mark_ones(labels, positive)
+            if flags in _NEGATIVE_OF_FLAGS:
+                return positive, _NEGATIVE_OF_FLAGS[flags]
+    distinct, codes = encode_labels(labels)
+    classes = distinct.tolist()
+    try:
+        chosen = rule(classes, pos_label)
+    except TooManyClassesError:
+        _refuse_third_class(distinct, codes)
+    negative = next((label for label in classes if label != chosen), None)
+    return codes == (classes.index(chosen) if chosen in classes else len(classes)), negative
+
+
+def _mark_ones(labels: np.ndarray, positive: np.ndarray) -> int:
+    if len(labels) < ROWS_PER_THREAD:
+        return mark_ones(labels, positive)
+    flags = map_parts(lambda part: mark_ones(labels[part], positive[part]), row_slices(len(labels)))
+    return functools.reduce(operator.or_, flags)
+
+
+def _refuse_third_class(classes: np.ndarray, codes: np.ndarray) -> None:
+    others = codes != codes[0]
+    third = others & (codes != codes[np.argmax(others)])
+    remedy = (
+        f"Binary labels are needed, and these are {reprlib.repr(classes.tolist())}. "
+        "For one class against the rest, pass y_true == label."
+    )
+    refuse_first("y_true", classes[codes], third, "a third class ({})", remedy)

@@ -1,0 +1,38 @@
+"""The compile options of every kernel."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# NumPy's error model drops the test for zero before each division, which would stop vectorising.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def _source_digest() -> str:
+    digest = hashlib.sha256(repr(getattr(numba.config, "BOUNDSCHECK", None)).encode())
+    for path in sorted(Path(__file__).parent.glob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:12]
+
+
+_DIGEST = _source_digest()
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call and cache on disk. Python and other kernels may call the result."""
+    # Numba's cache does not notice a changed callee in another file, but it does notice a new name.
+    function.__qualname__ += f"_{_DIGEST}"
+    try:
+        return numba.njit(cache=True, **_OPTIONS)(function)
+    except RuntimeError:  # No folder is writable.
+        return numba.njit(**_OPTIONS)(function)
+
+
+def inner(function: Function) -> Function:
+    """A piece of a kernel. It compiles sooner, as it has no entry point for Python."""
+    return numba.extending.register_jitable(**_OPTIONS)(function)

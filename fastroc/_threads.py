@@ -1,0 +1,111 @@
+"""Python threads over kernels that release the GIL.
+
+Numba's own threading layers abort under concurrent callers or after a fork; these do not.
+"""
+
+import contextlib
+import numbers
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import Any, TypeVar
+
+Part = TypeVar("Part")
+Result = TypeVar("Result")
+
+# Waking a thread costs about as much as working on this many rows.
+ROWS_PER_THREAD = 1 << 16
+# Several parts a thread, so that one slow core does not hold up the rest.
+_PARTS_PER_THREAD = 3
+
+_limit: ContextVar[int | None] = ContextVar("fastroc_threads", default=None)
+_pool: ThreadPoolExecutor
+
+
+def _new_pool() -> None:
+    global _pool
+    # Threads start on demand, so the ceiling costs nothing.
+    _pool = ThreadPoolExecutor(max_workers=256, thread_name_prefix="fastroc")
+
+
+_new_pool()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_new_pool)  # A child inherits none of the threads.
+
+
+@contextlib.contextmanager
+def threads(count: int) -> Iterator[None]:
+    """Use at most `count` threads for the calls inside a `with` block.
+
+    The default is `FASTROC_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of CPUs that
+    the process may use. Results are the same, bit for bit, for any count.
+    """
+    if not isinstance(count, numbers.Integral) or count < 1:
+        raise ValueError(f"The thread count must be a whole number, 1 or more; got {count!r}.")
+    token = _limit.set(int(count))
+    try:
+        yield
+    finally:
+        _limit.reset(token)
+
+
+def thread_count() -> int:
+    if limit := _limit.get():
+        return limit
+    if own := os.environ.get("FASTROC_NUM_THREADS", "").strip():
+        if not own.isdecimal() or int(own) < 1:
+            raise ValueError(f"FASTROC_NUM_THREADS must be a whole number, 1 or more; got {own!r}.")
+        return int(own)
+    cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # OpenMP allows a list, one count for each level of nesting.
+    shared = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
+    return min(int(shared), cpus) if shared.isdecimal() and int(shared) > 0 else cpus
+
+
+def part_count(rows: int) -> int:
+    """Into how many parts work on this many rows is worth cutting."""
+    if rows < 2 * ROWS_PER_THREAD or (count := thread_count()) == 1:
+        return 1
+    return min(rows // ROWS_PER_THREAD, count * _PARTS_PER_THREAD)
+
+
+def row_slices(rows: int) -> list[slice]:
+    """Even slices of `range(rows)`. They vary with the thread count, so sum only integers."""
+    parts = part_count(rows)
+    return [slice(rows * part // parts, rows * (part + 1) // parts) for part in range(parts)]
+
+
+def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+    """`[work(part) for part in parts]`, shared between the calling thread and the pool.
+
+    An error or Ctrl-C stops every thread after its current part. Nested calls run on one thread.
+    """
+    if len(parts) < 2 or (count := min(thread_count(), len(parts))) == 1:
+        return [work(part) for part in parts]
+    results: list[Any] = [None] * len(parts)
+    waiting = deque(range(len(parts)))
+
+    def drain() -> None:
+        token = _limit.set(1)
+        try:
+            while True:
+                try:
+                    index = waiting.popleft()
+                except IndexError:
+                    return
+                results[index] = work(parts[index])
+        finally:
+            waiting.clear()
+            _limit.reset(token)
+
+    try:
+        helpers = [_pool.submit(drain) for _ in range(count - 1)]
+    except RuntimeError:  # The interpreter is exiting, or may start no more threads.
+        return [work(part) for part in parts]
+    drain()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return results

@@ -1,0 +1,1 @@
+"""The public functions: check once, call the engine, shape the answer."""
