@@ -1,0 +1,109 @@
+"""Every rate of a two-by-two table: for one threshold, all thresholds or all classes.
+
+Counts are numbers or arrays, and a rate is NaN where it is undefined. Each formula divides once,
+so that equal rates of whole counts are equal floats and ties stay ties.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+Count = Any  # a number, or an array of int64 or float64
+Rate = Any  # a float, or an array of float64
+
+# The rates that are hits out of trials, and so have a Wilson interval.
+PROPORTIONS: dict[str, Callable[[Count, Count, Count, Count], tuple[Count, Count]]] = {
+    "precision": lambda tp, fp, tn, fn: (tp, tp + fp),
+    "recall": lambda tp, fp, tn, fn: (tp, tp + fn),
+    "specificity": lambda tp, fp, tn, fn: (tn, tn + fp),
+    "fpr": lambda tp, fp, tn, fn: (fp, tn + fp),
+    "fnr": lambda tp, fp, tn, fn: (fn, tp + fn),
+    "npv": lambda tp, fp, tn, fn: (tn, tn + fn),
+    "accuracy": lambda tp, fp, tn, fn: (tp + tn, (tp + tn) + (fp + fn)),
+}
+
+
+def precision(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    return _divide(*PROPORTIONS["precision"](tp, fp, tn, fn))
+
+
+def recall(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    return _divide(*PROPORTIONS["recall"](tp, fp, tn, fn))
+
+
+def specificity(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    return _divide(*PROPORTIONS["specificity"](tp, fp, tn, fn))
+
+
+def fpr(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    return _divide(*PROPORTIONS["fpr"](tp, fp, tn, fn))
+
+
+def fnr(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    return _divide(*PROPORTIONS["fnr"](tp, fp, tn, fn))
+
+
+def npv(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    return _divide(*PROPORTIONS["npv"](tp, fp, tn, fn))
+
+
+def accuracy(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    return _divide(*PROPORTIONS["accuracy"](tp, fp, tn, fn))
+
+
+def f1(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    twice = 2 * tp
+    return _divide(twice, twice + fp + fn)
+
+
+def fbeta(tp: Count, fp: Count, tn: Count, fn: Count, beta: float) -> Rate:
+    """Recall counts `beta` times as much as precision: 0 gives precision, and infinity recall."""
+    fn_cost, fp_cost = float(beta) * float(beta), 1.0
+    if fn_cost == math.inf:
+        return recall(tp, fp, tn, fn)
+    if fn_cost > 1:  # Costs of at most 1 cannot overflow, and a power of two rounds nothing.
+        fn_cost, exponent = math.frexp(fn_cost)
+        fp_cost = math.ldexp(1.0, -exponent)
+    hits = (fn_cost + fp_cost) * tp
+    return _divide(hits, hits + fn_cost * fn + fp_cost * fp)
+
+
+def balanced_accuracy(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    (tp, fn), (tn, fp) = _multipliable(tp, fn), _multipliable(tn, fp)
+    positives, negatives = tp + fn, tn + fp
+    return _divide(tp * negatives + tn * positives, 2 * positives * negatives)
+
+
+def youden(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    return _divide(*_youden_fraction(tp, fp, tn, fn))
+
+
+def mcc(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
+    """The geometric mean of Youden's index of the table and that of its transpose."""
+    top, bottom = _youden_fraction(tp, fp, tn, fn)
+    transposed_top, transposed_bottom = _youden_fraction(tp, fn, tn, fp)
+    square = _divide(abs(top * transposed_top), bottom * transposed_bottom)
+    root = np.copysign(np.sqrt(square), top)
+    return root if root.ndim else float(root)
+
+
+def _youden_fraction(tp: Count, fp: Count, tn: Count, fn: Count) -> tuple[Count, Count]:
+    (tp, fn), (tn, fp) = _multipliable(tp, fn), _multipliable(tn, fp)
+    return tp * tn - fp * fn, (tp + fn) * (tn + fp)
+
+
+def _multipliable(first: Count, second: Count) -> tuple[Count, Count]:
+    """Floats in the same exact ratio, whose products neither overflow nor vanish."""
+    if np.result_type(first, second).kind != "f":
+        return first * 1.0, second * 1.0
+    exponent = -np.frexp(first + second)[1]
+    return np.ldexp(first, exponent), np.ldexp(second, exponent)
+
+
+def _divide(top: Count, bottom: Count) -> Rate:
+    if not isinstance(bottom, np.ndarray):
+        return float(top / bottom) if bottom else math.nan
+    with np.errstate(invalid="ignore"):
+        return top / bottom
