@@ -1,11 +1,13 @@
 """Any container as a NumPy array, without a copy where none is needed."""
 
+import contextlib
 import sys
 from typing import Any
 
 import numpy as np
 
 from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.frames import Coded, read_column
 
 FILL_OR_DROP = "Fill in or drop such rows."
 
@@ -17,19 +19,30 @@ def is_tensor(values: Any) -> bool:
 
 def is_bfloat16(values: Any) -> bool:
     """Whether `as_array` widens these values from bfloat16, which NumPy lacks, to float32."""
-    if type(values) is np.ndarray:
-        return values.dtype.kind == "V" and values.dtype.name == "bfloat16"
-    return str(getattr(values, "dtype", "")).endswith("bfloat16")
+    if isinstance(values, list | tuple):
+        return bool(values) and is_bfloat16(values[0]) and all(map(is_bfloat16, values))
+    dtype = getattr(values, "dtype", None)
+    if isinstance(dtype, np.dtype):
+        return dtype.kind == "V" and dtype.name == "bfloat16"
+    return str(dtype).endswith("bfloat16")
 
 
 def as_array(values: Any, name: str) -> np.ndarray:
     """An array of one or more dimensions in native byte order, with no value changed."""
+    array = as_array_or_coded(values, name)
+    return array.values[array.codes] if isinstance(array, Coded) else array
+
+
+def as_array_or_coded(values: Any, name: str) -> np.ndarray | Coded:
+    """`as_array`, except that a column which its library has codes for stays coded."""
     array = values if type(values) is np.ndarray else _convert(values, name)
+    if isinstance(array, Coded):
+        return array
     if array.ndim == 0:
         raise ValueError(f"{name} must be an array or a list; got {type(values).__name__}.")
     dtype = array.dtype
     if dtype.isbuiltin != 1:
-        if is_bfloat16(array):
+        if dtype.isbuiltin == 2 and "float" in dtype.name:  # The narrow floats of ml_dtypes.
             return array.astype(np.float32)
         if not dtype.isnative:
             return array.astype(dtype.newbyteorder("="))
@@ -61,20 +74,26 @@ def is_missing(value: Any) -> bool:
     """True of None, NaN, NaT and the NA of pandas."""
     try:
         return value is None or bool(value != value)
-    except TypeError:
+    except (TypeError, ArithmeticError):
         return True
+    except ValueError:  # An array, which has no single truth.
+        return False
 
 
-def _convert(values: Any, name: str) -> np.ndarray:
-    if is_tensor(values):
-        return (values.float() if is_bfloat16(values) else values).numpy(force=True)
+def _convert(values: Any, name: str) -> np.ndarray | Coded:
+    if isinstance(values, Coded):
+        return values
     if isinstance(values, list | tuple):
         return _from_sequence(values, name)
+    if is_tensor(values):
+        return _from_tensor(values)
     if isinstance(values, np.ndarray):
         if np.ma.is_masked(values):
             mask = np.ma.getmaskarray(values)
             refuse_first(name, np.asarray(values), mask, "a masked value", FILL_OR_DROP)
         return np.asarray(values)
+    if (column := read_column(values)) is not None:
+        return column
     if hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
         return _from_dlpack(values)
     try:
@@ -90,13 +109,35 @@ def _from_dlpack(values: Any) -> np.ndarray:
     return np.from_dlpack(values) if on_host else np.from_dlpack(values, device="cpu")
 
 
+def _from_tensor(values: Any) -> np.ndarray:
+    try:
+        return values.numpy(force=True)
+    except TypeError:  # NumPy has no sparse layout, bfloat16 or 8-bit floats.
+        values = values.detach().cpu().to_dense()
+        narrow = values.is_floating_point() and values.element_size() < 4
+        return (values.float() if narrow else values).numpy(force=True)
+
+
 def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray:
+    first: Any = values[0] if values else None
+    if isinstance(first, str):
+        return np.fromiter(values, object, len(values))
+    if type(first) is int:
+        with contextlib.suppress(TypeError, ValueError):  # Far quicker, where all are 0 to 255.
+            return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
+    if is_tensor(first):
+        if all(
+            is_tensor(value) and (value.dtype, value.shape) == (first.dtype, first.shape)
+            for value in values
+        ):
+            return _from_tensor(sys.modules["torch"].stack(values))
+        values = [value.tolist() if is_tensor(value) else value for value in values]
     try:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} has rows of unequal length.") from error
     # NumPy turns numbers beside text into text, and rounds large integers beside floats.
-    may_have_changed = array.dtype.kind == "U" or (
+    may_have_changed = array.dtype.kind in "US" or (
         array.dtype == np.float64 and (np.abs(array) >= 2.0**53).any()
     )
     return np.array(values, dtype=object) if may_have_changed else array

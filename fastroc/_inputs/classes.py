@@ -1,11 +1,17 @@
 """Labels or group keys of any kind, as sorted distinct values and an index for each row."""
 
+import numbers
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
-from fastroc._inputs.arrays import FILL_OR_DROP, as_array, as_column, is_missing
-from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.arrays import FILL_OR_DROP, as_array, as_array_or_coded, as_column, is_missing
+from fastroc._inputs.errors import BadValueError
+from fastroc._inputs.frames import Coded
+from fastroc._inputs.numbering import condense, look_up, number_objects
+
+NOT_A_LABEL = "Labels name classes: check the order of the arguments, or apply a threshold."
 
 
 def encode(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -13,25 +19,76 @@ def encode(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
 
     The codes are integers of any width, and may share memory with `values`.
     """
-    column = as_column(as_array(values, name), name)
-    if column.dtype.kind == "O":
-        missing = np.array([is_missing(value) for value in column], dtype=bool)
+    column = as_array_or_coded(values, name)
+    if isinstance(column, Coded):
+        used, codes = condense(column.codes)
+        few = column.values[used]
     else:
-        missing = column != column
-    if missing.any():
-        refuse_first(name, column, missing, "a missing value ({})", FILL_OR_DROP)
-    try:
-        return np.unique(column, return_inverse=True)
-    except TypeError as error:
-        raise ValueError(f"{name} mixes kinds of value, such as text and numbers.") from error
+        few, codes = condense(as_column(column, name))
+    if few.dtype.kind == "T":
+        few = few.astype(object)
+    if few.dtype.kind == "O":
+        distinct, ranks = _rank_objects(few, codes, name)
+    else:
+        _refuse_any(name, few, codes, few != few, "a missing value ({})", FILL_OR_DROP)
+        if few.dtype.kind in "iu" and (few[1:] > few[:-1]).all():
+            return few.copy(), codes
+        distinct, ranks = np.unique(few, return_inverse=True)
+    if (ranks == np.arange(len(ranks))).all():
+        return distinct, codes
+    return distinct, look_up(ranks.astype(np.min_scalar_type(len(distinct))), codes)
 
 
 def encode_labels(values: Any, name: str = "y_true") -> tuple[np.ndarray, np.ndarray]:
     """`encode` for class labels, which may not be fractions."""
     classes, codes = encode(values, name)
+    if classes.dtype.kind == "c":
+        raise ValueError(f"{name} has complex numbers. {NOT_A_LABEL}")
     if classes.dtype.kind == "f":
         soft = ~np.isfinite(classes) | (classes != np.floor(classes))
-        if soft.any():
-            remedy = "Labels name classes: check the order of the arguments, or apply a threshold."
-            refuse_first(name, classes[codes], soft[codes], "a continuous value ({})", remedy)
+    elif classes.dtype.kind == "O" and len(classes) and not isinstance(classes[0], str):
+        soft = np.array([_is_fraction(label) for label in classes])
+    else:
+        return classes, codes
+    _refuse_any(name, classes, codes, soft, "a continuous value ({})", NOT_A_LABEL)
     return classes, codes
+
+
+def _rank_objects(few: np.ndarray, codes: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted distinct objects, and the place of each of `few` among them."""
+    try:
+        distinct, merged = number_objects(few)
+    except TypeError as error:
+        raise ValueError(f"{name} must hold one number or string a row; {error}.") from error
+    objects = distinct.tolist()
+    kinds = set(map(type, objects))
+    if kinds != {str}:
+        missing = np.array([is_missing(value) for value in objects], dtype=bool)
+        _refuse_any(name, few, codes, missing[merged], "a missing value ({})", FILL_OR_DROP)
+    try:
+        order = np.array(sorted(range(len(objects)), key=objects.__getitem__), dtype=np.intp)
+    except TypeError as error:
+        raise ValueError(f"{name} mixes kinds of value, such as text and numbers.") from error
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
+    distinct = distinct[order]
+    if all(issubclass(kind, numbers.Real | np.bool_) for kind in kinds):
+        distinct = as_array(distinct.tolist(), name)
+    return distinct, ranks[merged]
+
+
+def _is_fraction(label: Any) -> bool:
+    return isinstance(label, numbers.Real | Decimal) and (
+        abs(label) == np.inf or label != int(label)  # type: ignore[arg-type]
+    )
+
+
+def _refuse_any(
+    name: str, values: np.ndarray, codes: np.ndarray, bad: np.ndarray, problem: str, remedy: str
+) -> None:
+    """Raise for the first row whose value is bad, if there is one."""
+    if bad.any():
+        row = int(np.argmax(bad[codes]))
+        value = values[codes[row]]
+        shown = value.item() if isinstance(value, np.number) and value.dtype.kind == "f" else value
+        raise BadValueError(name, problem.format(repr(shown)), row, remedy)

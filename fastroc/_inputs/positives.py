@@ -14,6 +14,7 @@ import numpy as np
 
 from fastroc._inputs.classes import encode_labels
 from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.frames import Coded
 from fastroc._kernels.checks import SAW_MINUS_ONE, SAW_ZERO, mark_ones
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 
@@ -52,9 +53,11 @@ def greater_of_two(classes: list[Any], pos_label: Any) -> Any:
     return named_of_two(classes, classes[-1] if pos_label is None else pos_label)
 
 
-def find_positives(labels: np.ndarray, pos_label: Any, rule: Rule) -> tuple[np.ndarray, Any]:
+def find_positives(
+    labels: np.ndarray | Coded, pos_label: Any, rule: Rule
+) -> tuple[np.ndarray, Any]:
     """A bool for each of the flat labels, and the negative class (None if no row has it)."""
-    if pos_label is None or pos_label == 1:
+    if (pos_label is None or pos_label == 1) and isinstance(labels, np.ndarray):
         kind = labels.dtype.char
         if kind == "?":
             return labels, 0

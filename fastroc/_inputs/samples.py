@@ -4,8 +4,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.arrays import as_array, as_column, check_length, check_not_empty, is_bfloat16
+from fastroc._inputs.arrays import (
+    as_array,
+    as_array_or_coded,
+    as_column,
+    check_length,
+    check_not_empty,
+    is_bfloat16,
+)
 from fastroc._inputs.errors import BadValueError, position_in
+from fastroc._inputs.frames import Coded
 from fastroc._inputs.numbers import check_scores, check_weights
 from fastroc._inputs.positives import Rule, find_positives, named_of_two
 
@@ -40,7 +48,10 @@ def check_samples(
     A drop-in gives the rule by which scikit-learn picks its positive class. Its zero-weight rows
     are then checked too, and define classes. `flatten` admits labels and scores of any one shape.
     """
-    labels, scores = as_array(y_true, "y_true"), as_array(y_score, score_name)
+    labels, scores = as_array_or_coded(y_true, "y_true"), as_array(y_score, score_name)
+    names = None
+    if isinstance(labels, Coded):
+        names, labels = labels
     shape = labels.shape
     if len(shape) != 1 or scores.shape != shape:
         labels, scores, shape = _flat_pair(labels, scores, score_name, flatten)
@@ -55,7 +66,11 @@ def check_samples(
                 weights = weights[kept]
                 if drop_in_rule is None:
                     labels, scores, checked_rows = labels[kept], scores[kept], kept
-        positive, negative_label = find_positives(labels, pos_label, drop_in_rule or named_of_two)
+        positive, negative_label = find_positives(
+            labels if names is None else Coded(names, labels),
+            pos_label,
+            drop_in_rule or named_of_two,
+        )
         scores = check_scores(scores, score_name)
     except BadValueError as error:
         row = error.position if checked_rows is None else checked_rows[error.position]

@@ -1,0 +1,124 @@
+"""A column reduced to few values and a code for each row, in O(n log n) time at worst."""
+
+import itertools
+import math
+
+import numpy as np
+
+from fastroc._inputs.frames import Coded
+from fastroc._kernels import numbering as kernels
+from fastroc._threads import map_parts, row_slices
+
+# On fewer rows, NumPy's own sort costs less than the steps here.
+_FEW_ROWS = 512
+# The first table fits a core's own cache, and the second the shared one.
+_HASH_CAPACITIES = (1 << 15, 1 << 18)
+_SLOTS_PER_KEY = 4
+
+Numbered = tuple[np.ndarray, np.ndarray]  # one row of each distinct key, and the rows' codes
+
+
+def condense(column: np.ndarray) -> Coded:
+    """Every value is some row's. They come in any order, and equal ones may not all be merged."""
+    kind = column.dtype.kind
+    numbered = None
+    if _FEW_ROWS <= len(column) < 2**32:
+        if kind in "US":
+            numbered = _number_text(column)
+        elif kind == "O":
+            # Rows often share a few objects, whose addresses then stand in for them.
+            numbered = _number_by_hash(np.frombuffer(column.tobytes(), np.intp))
+        elif kind in "biufmM" and column.itemsize <= 8:
+            signed = kind == "i" or column.itemsize == 8
+            numbered = _number(column.view(f"{'i' if signed else 'u'}{column.itemsize}"))
+    if numbered is None:
+        return Coded(column, np.arange(len(column)))
+    rows, codes = numbered
+    return Coded(column[rows], codes)
+
+
+def number_objects(column: np.ndarray) -> Coded:
+    """The distinct objects, by Python's own equality."""
+    first_rows: dict[object, int] = {}
+    firsts = map(first_rows.setdefault, column.tolist(), itertools.count())
+    first_of_row = np.fromiter(firsts, np.intp, len(column))
+    rows = np.fromiter(first_rows.values(), np.intp, len(first_rows))
+    code_of_first = np.empty(len(column), np.intp)
+    code_of_first[rows] = np.arange(len(rows))
+    return Coded(column[rows], code_of_first[first_of_row])
+
+
+def extremes(keys: np.ndarray) -> tuple[int, int]:
+    parts = map_parts(lambda part: kernels.extremes(keys[part]), row_slices(len(keys)))
+    return min(low for low, _ in parts), max(high for _, high in parts)
+
+
+def look_up(table: np.ndarray, keys: np.ndarray, low: int = 0) -> np.ndarray:
+    """`table[keys - low]`, without NumPy's copy of the keys at 64 bits."""
+    if len(keys) < _FEW_ROWS and not low:
+        return table[keys]
+    found = np.empty(len(keys), table.dtype)
+    map_parts(
+        lambda part: kernels.look_up(keys[part], low, table, found[part]), row_slices(len(keys))
+    )
+    return found
+
+
+def _number(keys: np.ndarray) -> Numbered:
+    low, high = extremes(keys)
+    if high - low < max(2 * len(keys), 1 << 16):
+        return _number_by_offset(keys, low, high)
+    return _number_by_hash(keys) or _number_by_sort(keys, low, high)
+
+
+def _number_by_offset(keys: np.ndarray, low: int, high: int) -> Numbered:
+    table = np.zeros(high - low + 1, np.uint32)
+    kernels.note_rows(keys, low, table)
+    used = np.flatnonzero(table != 0)
+    rows = table[used] - 1
+    if low == 0 and len(used) == len(table):
+        return rows, keys
+    table[used] = np.arange(len(used), dtype=np.uint32)
+    return rows, look_up(table, keys, low)
+
+
+def _number_by_hash(keys: np.ndarray) -> Numbered | None:
+    codes = np.empty(len(keys), np.uint32)
+    for capacity in _HASH_CAPACITIES:
+        capacity = min(capacity, len(keys))
+        bits = (_SLOTS_PER_KEY * capacity - 1).bit_length()
+        slots = np.zeros(1 << bits, np.uint32)
+        seen, rows = np.empty(capacity, np.uint64), np.empty(capacity, np.intp)
+        if count := kernels.number_by_hash(keys, slots, np.uint64(64 - bits), seen, rows, codes):
+            return rows[:count], codes
+        if len(keys) < 8 * _HASH_CAPACITIES[-1]:  # Too few repeats to repay a larger table.
+            break
+    return None
+
+
+def _number_by_sort(keys: np.ndarray, low: int, high: int) -> Numbered:
+    """Keys and row numbers share a word, as sorting words is far quicker than an index sort."""
+    row_bits = len(keys).bit_length()
+    drop = max(0, (high - low).bit_length() + row_bits - 64)
+    words = np.empty(len(keys), np.uint64)
+    kernels.pack_rows(keys, low, drop, row_bits, words)
+    words.sort()
+    words &= (1 << row_bits) - 1
+    rows = words.view(np.int64)
+    ordered = look_up(keys, rows)
+    if drop and (ordered[1:] < ordered[:-1]).any():
+        repair = ordered.argsort(kind="stable")  # Close to linear on nearly sorted keys.
+        ordered, rows = ordered[repair], rows[repair]
+    codes = np.empty(len(keys), np.uint32)
+    return rows[: kernels.number_runs(ordered, rows, codes)], codes
+
+
+def _number_text(column: np.ndarray) -> Numbered | None:
+    """By a hash of each string. None if two different strings turn out to share one."""
+    records = column[:, None].view(f"u{math.gcd(column.itemsize, 8)}")
+    hashes, parts = np.empty(len(column), np.int64), row_slices(len(column))
+    map_parts(lambda part: kernels.hash_records(records[part], hashes[part]), parts)
+    rows, codes = _number(hashes)
+    distinct = records[rows]
+    same = map_parts(lambda p: kernels.records_match(records[p], distinct, codes[p]), parts)
+    return (rows, codes) if all(same) else None

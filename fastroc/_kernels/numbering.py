@@ -1,0 +1,105 @@
+"""Loops that give equal keys equal numbers. Keys are integers that int64 holds."""
+
+import numpy as np
+
+from fastroc._kernels.jit import kernel
+
+# 2**64 over the golden ratio: the top bits of a product with it depend on all bits of the key.
+SPREAD = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
+# Ordinary keys take a fraction of one extra probe a row, so only crafted ones use these up.
+_PROBES_PER_ROW = 4
+
+
+@kernel
+def extremes(keys: np.ndarray) -> tuple[int, int]:
+    low = high = keys[0]
+    for row in range(len(keys)):
+        low, high = min(low, keys[row]), max(high, keys[row])
+    return low, high
+
+
+@kernel
+def note_rows(keys: np.ndarray, low: int, row_after: np.ndarray) -> None:
+    """At each `key - low`, store one more than a row that has the key."""
+    for row in range(len(keys)):
+        row_after[np.uint64(keys[row] - low)] = row + 1
+
+
+@kernel
+def look_up(keys: np.ndarray, low: int, table: np.ndarray, found: np.ndarray) -> None:
+    for row in range(len(keys)):
+        found[row] = table[np.uint64(keys[row] - low)]
+
+
+@kernel
+def number_by_hash(
+    keys: np.ndarray,
+    slots: np.ndarray,
+    shift: np.uint64,
+    seen: np.ndarray,
+    first_rows: np.ndarray,
+    codes: np.ndarray,
+) -> int:
+    """Number keys as they first appear. Return how many, or 0 if they overfill or clog the table.
+
+    `slots` has `2 ** (64 - shift)` zeros, and comes to hold one more than a key's number.
+    """
+    count, probes_left = 0, _PROBES_PER_ROW * len(keys)
+    one, last_slot = np.uint64(1), np.uint64(len(slots) - 1)
+    for row in range(len(keys)):
+        key = np.uint64(keys[row])
+        mixed = key * SPREAD
+        slot = ((mixed ^ (mixed >> _HALF)) * SPREAD) >> shift
+        while slots[slot] and seen[slots[slot] - one] != key:
+            slot = (slot + one) & last_slot
+            probes_left -= 1
+            if probes_left < 0:
+                return 0
+        if not slots[slot]:
+            if count == len(seen):
+                return 0
+            seen[count], first_rows[count] = key, row
+            count += 1
+            slots[slot] = count
+        codes[row] = slots[slot] - one
+    return count
+
+
+@kernel
+def pack_rows(keys: np.ndarray, low: int, drop: int, row_bits: int, words: np.ndarray) -> None:
+    """Each `key - low`, less its `drop` lowest bits, above its row number."""
+    for row in range(len(keys)):
+        top = np.uint64(keys[row] - low) >> np.uint64(drop)
+        words[row] = top << np.uint64(row_bits) | np.uint64(row)
+
+
+@kernel
+def number_runs(ordered: np.ndarray, rows: np.ndarray, codes: np.ndarray) -> int:
+    """Number the runs of `ordered`, which is `keys[rows]`. Move a row of each to the front."""
+    code, previous = 0, ordered[0]
+    for place in range(len(rows)):
+        row = rows[place]
+        code += ordered[place] != previous
+        previous = ordered[place]
+        codes[row], rows[code] = code, row
+    return code + 1
+
+
+@kernel
+def hash_records(records: np.ndarray, hashes: np.ndarray) -> None:
+    for row in range(len(records)):
+        mixed = np.uint64(0)
+        for column in range(records.shape[1]):
+            mixed = (mixed ^ (mixed >> _HALF) ^ np.uint64(records[row, column])) * SPREAD
+        hashes[row] = mixed
+
+
+@kernel
+def records_match(records: np.ndarray, distinct: np.ndarray, codes: np.ndarray) -> bool:
+    match = True
+    for row in range(len(records)):
+        code = codes[row]
+        for column in range(records.shape[1]):
+            match &= records[row, column] == distinct[code, column]
+    return match
