@@ -1,0 +1,1 @@
+"""Speed and memory beside other libraries. See `python -m benchmarks --help`."""

@@ -1,0 +1,137 @@
+"""Seeded predictions to time on, and their conversion to each library's container."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+BATCH_ROWS = 1024
+
+
+@dataclass(frozen=True)
+class Data:
+    y: Any
+    s: Any  # Scores, or predicted labels.
+    w: Any = None
+    other: Any = None  # A second model's scores, or group keys.
+    pos_label: Any = 1
+    device: str = "cpu"
+
+    def map(self, convert: Callable[[Any], Any]) -> "Data":
+        columns = {name: getattr(self, name) for name in ("y", "s", "w", "other")}
+        return replace(self, **{k: convert(v) for k, v in columns.items() if v is not None})
+
+    @cached_property
+    def batches(self) -> list[tuple[Any, Any]]:
+        starts = range(0, len(self.y), BATCH_ROWS)
+        return [(self.y[i : i + BATCH_ROWS], self.s[i : i + BATCH_ROWS]) for i in starts]
+
+
+def sigmoid(z: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-z))
+
+
+# Each shape is a share of positives, and the scores made of logits whose AUC is about 0.76.
+SHAPES: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
+    "probabilities": (0.5, sigmoid),
+    "signed logits": (0.5, lambda z: z),
+    "0.1% positives": (0.001, sigmoid),
+    "narrow range": (0.5, lambda z: 0.5 + 1e-4 * z),
+    "saturated": (0.5, lambda z: sigmoid(5 * z + 5)),
+}
+
+
+def binary(rows: int, shape: str = "probabilities", dtype: type = np.float32) -> Data:
+    rng = np.random.default_rng(0)
+    share, transform = SHAPES[shape]
+    y, s = np.empty(rows, bool), np.empty(rows, dtype)
+    for start in range(0, rows, 1 << 20):  # In pieces, to keep float64 temporaries small.
+        part = slice(start, start + (1 << 20))
+        y[part] = rng.random(len(y[part])) < share
+        y[:2] = False, True
+        s[part] = transform(rng.standard_normal(len(y[part])) + y[part] - 0.5)
+    return Data(y, s)
+
+
+def float64(rows: int, shape: str = "probabilities") -> Data:
+    return binary(rows, shape, np.float64)
+
+
+def tied(rows: int) -> Data:
+    data = binary(rows)
+    return replace(data, s=data.s.round(2))
+
+
+def ascending(rows: int) -> Data:
+    data = binary(rows)
+    order = np.argsort(data.s)
+    return data.map(lambda column: column[order])
+
+
+def weighted(rows: int) -> Data:
+    return replace(binary(rows), w=np.random.default_rng(1).random(rows, np.float32) + 0.5)
+
+
+def predicted(rows: int) -> Data:
+    data = binary(rows)
+    return Data(data.y.astype(np.int64), (data.s >= 0.5).astype(np.int64))
+
+
+def multiclass(rows: int, classes: int = 100) -> Data:
+    rng = np.random.default_rng(0)
+    y = rng.permutation(rows) % classes
+    odds = np.exp(rng.standard_normal((rows, classes), np.float32))
+    odds[np.arange(rows), y] *= 3
+    return Data(y, odds / odds.sum(axis=1, keepdims=True))
+
+
+def grouped(rows: int) -> Data:
+    return replace(binary(rows), other=np.random.default_rng(1).integers(0, rows // 50, rows))
+
+
+def two_models(rows: int) -> Data:
+    data = binary(rows)
+    noise = np.random.default_rng(1).standard_normal(rows, np.float32)
+    return replace(data, other=data.s + 0.05 * noise)
+
+
+def on_gpu(rows: int) -> Data:
+    return replace(binary(rows), device="cuda")
+
+
+def load(labels: Path, scores: Path) -> Data:
+    """A user's own predictions. The greater of the two labels is the positive one."""
+    y, s = (np.load(p) if p.suffix == ".npy" else np.loadtxt(p) for p in (labels, scores))
+    if y.ndim != 1 or y.shape != s.shape:
+        raise ValueError(f"Need one label and one score a row; got shapes {y.shape}, {s.shape}.")
+    classes = np.unique(y)
+    if len(classes) != 2 or classes[1] != classes[1]:
+        raise ValueError(f"{labels} must hold two distinct labels; got {classes[:5].tolist()}.")
+    if s.dtype.kind not in "biuf" or not np.isfinite(s).all():
+        raise ValueError(f"{scores} must hold finite numbers only.")
+    return Data(y == classes[1], s)
+
+
+def as_given(data: Data) -> Data:
+    return data
+
+
+def as_polars(data: Data) -> Data:
+    import polars
+
+    return data.map(polars.Series)
+
+
+def as_polars_float64(data: Data) -> Data:
+    return as_polars(data.map(lambda c: c.astype(np.float64) if c.dtype.kind == "f" else c))
+
+
+def as_tensors(data: Data) -> Data:
+    import torch
+
+    # torcheval subtracts labels, which bool tensors refuse.
+    data = data.map(lambda column: column.view(np.uint8) if column.dtype == bool else column)
+    return data.map(lambda column: torch.as_tensor(column, device=data.device))

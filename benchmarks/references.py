@@ -1,0 +1,49 @@
+"""Reference answers for the tasks that scikit-learn has no call for."""
+
+import numpy as np
+from scipy.stats import norm, rankdata
+from sklearn import metrics
+
+from benchmarks.data import Data
+
+
+def summary(d: Data) -> tuple[float, ...]:
+    """AUC, average precision, KS and the best F1."""
+    tn, fp, fn, tp, _ = metrics.confusion_matrix_at_thresholds(d.y, d.s, sample_weight=d.w)
+    return (
+        metrics.roc_auc_score(d.y, d.s, sample_weight=d.w),
+        metrics.average_precision_score(d.y, d.s, sample_weight=d.w),
+        np.abs(tp / (tp + fn) - fp / (fp + tn)).max(),
+        (2 * tp / (2 * tp + fp + fn)).max(),
+    )
+
+
+def auc_by_group(d: Data) -> np.ndarray:
+    _, group, rows = np.unique(d.other, return_inverse=True, return_counts=True)
+    overall = rankdata(group * (len(d.s) + 1) + rankdata(d.s, "dense"))
+    within = overall - (rows.cumsum() - rows)[group]
+    positives = np.bincount(group, d.y)
+    won = np.bincount(group, within * d.y) - positives * (positives + 1) / 2
+    with np.errstate(invalid="ignore"):
+        return won / (positives * (rows - positives))
+
+
+def delong_z(d: Data) -> float:
+    a, b = _placements(d.y, d.s), _placements(d.y, d.other)
+    mean, standard_error = _estimate(a[0] - b[0], a[1] - b[1])
+    return mean / standard_error
+
+
+def delong_interval(d: Data) -> np.ndarray:
+    """What a 95% bootstrap interval of the AUC comes close to."""
+    return norm.ppf([0.025, 0.975], *_estimate(*_placements(d.y, d.s)))
+
+
+def _placements(y: np.ndarray, s: np.ndarray) -> list[np.ndarray]:
+    """For the positives, then the negatives: the share of the other class that lies below."""
+    ranks = rankdata(s)
+    return [(ranks[rows] - rankdata(s[rows])) / (~rows).sum() for rows in (y, ~y)]
+
+
+def _estimate(positives: np.ndarray, negatives: np.ndarray) -> tuple[float, float]:
+    return positives.mean(), sum(x.var(ddof=1) / len(x) for x in (positives, negatives)) ** 0.5
