@@ -60,11 +60,11 @@ def markdown(record: dict[str, Any]) -> str:
     if run["mode"] == "smoke":
         about += " **Inputs were cut to a few rows, so these figures mean nothing.**"
     sections = {
-        "Times faster than the fastest rival": _table(list(map(_speed_row, main))),
-        "The same ratio on other inputs": _table(_shape_rows(every)),
-        "Memory, start-up and scaling": _table(_cost_rows(record)),
-        "Every library's time": _table([{"case": c.title} | _times(c) for c in main]),
-        "Inexact answers, left out of the ratios": _table(_inexact_rows(every)),
+        "Times faster than the fastest rival": table(list(map(_speed_row, main))),
+        "The same ratio on other inputs": table(_shape_rows(every)),
+        "Memory, start-up and scaling": table(_cost_rows(record)),
+        "Every library's time": table([{"case": c.title} | _times(c) for c in main]),
+        "Inexact answers, left out of the ratios": table(_inexact_rows(every)),
         "Not run": "\n".join(f"- {reason}" for reason in run["skipped"]),
     }
     parts = [f"### {heading}\n\n{text}" for heading, text in sections.items() if text]
@@ -89,7 +89,7 @@ def _entries(record: dict[str, Any]) -> list[dict[str, Any]]:
     return [entry["extra_info"] | {"seconds": entry["stats"]["median"]} for entry in timed]
 
 
-def _table(rows: list[dict[str, str]]) -> str:
+def table(rows: list[dict[str, str]]) -> str:
     columns = [c for c in {c: 0 for row in rows for c in row} if any(row.get(c) for row in rows)]
     if len(columns) < 2:
         return ""

@@ -163,8 +163,9 @@ TASKS: dict[str, dict[str, Call]] = {
     },
     "bootstrap": {
         "fastroc": _bootstrap,
+        # Poisson sampling is its fastest, but can crash the process unless it is cut into chunks.
         "rapidstats": lambda m, d: m.Bootstrap(
-            RESAMPLES, sampling_method="poisson", seed=0
+            RESAMPLES, sampling_method="poisson", seed=0, chunksize=50
         ).roc_auc(d.y, d.s)[::2],
     },
     "stream": {
@@ -199,7 +200,9 @@ def prepare(task: str, library: str, data: Data) -> Callable[[], Any]:
 def reference(task: str, data: Data) -> np.ndarray:
     if task in _REFERENCES:
         return _numbers(_REFERENCES[task](data))
-    return _numbers(prepare(task if "scikit-learn" in TASKS[task] else "auc", "scikit-learn", data)())
+    return _numbers(
+        prepare(task if "scikit-learn" in TASKS[task] else "auc", "scikit-learn", data)()
+    )
 
 
 def error_of(result: Any, expected: np.ndarray) -> float:

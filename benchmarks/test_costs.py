@@ -95,7 +95,9 @@ def test_start_up(benchmark, mode, saved, cost, library):
     def start():
         with tempfile.TemporaryDirectory() as empty:
             cache = {"NUMBA_CACHE_DIR": empty} if cost in COLD_STARTS else {}
-            return python(f"{LOAD}{FIRST_AUC[library]}; print(roc_auc_score(y, s))", *paths, **cache)
+            return python(
+                f"{LOAD}{FIRST_AUC[library]}; print(roc_auc_score(y, s))", *paths, **cache
+            )
 
     assert benchmark.pedantic(start, rounds=mode.least_rounds) == pytest.approx(expected, abs=1e-6)
     record(benchmark, cost, "start-up", library)

@@ -1,0 +1,250 @@
+"""Time the public functions on containers and awkward inputs, and list the worst first.
+
+Unlike in the main suite, peers get the same input as fastroc. One that refuses it pays for
+converting it.
+"""
+
+import argparse
+import itertools
+import statistics
+import sys
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchmarks import data, rivals
+from benchmarks.data import Data, binary
+from benchmarks.report import duration, figure, table
+from benchmarks.timing import clock, slug
+
+Change = Callable[[Data], Data]
+
+
+def container(module: str, make: Callable[[Any, np.ndarray], Any]) -> Change:
+    return lambda d: d.map(partial(make, import_module(module)))
+
+
+def column(name: str, make: Callable[[Any], Any]) -> Change:
+    return lambda d: replace(d, **{name: make(getattr(d, name))})
+
+
+def words(make: Callable[[np.ndarray], Any]) -> Change:
+    return lambda d: replace(d, y=make(np.where(d.y, "spam", "ham")), pos_label="spam")
+
+
+def shaped(shape: str, dtype: type = np.float32) -> Change:
+    return lambda d: replace(d, s=binary(len(d.y), shape, dtype).s)
+
+
+def weights(dtype: type) -> Change:
+    draw = np.random.default_rng(1).random
+    return lambda d: replace(d, s=d.s.astype(dtype), w=draw(len(d.y), dtype))
+
+
+def _series(values: np.ndarray, dtype: str | None = None) -> Any:
+    return import_module("pandas").Series(values, dtype=dtype)
+
+
+def _skewed(keys: np.ndarray) -> np.ndarray:
+    return np.random.default_rng(1).zipf(1.3, len(keys))
+
+
+# The first, the arrays as they were made, is our own best case.
+CONTAINERS: dict[str, Change] = {
+    "NumPy": data.as_given,
+    "lists": lambda d: d.map(np.ndarray.tolist),
+    "pandas": container("pandas", lambda m, x: m.Series(x) if x.ndim == 1 else m.DataFrame(x)),
+    "Polars": container("polars", lambda m, x: m.Series(x) if x.ndim == 1 else m.DataFrame(x)),
+    "tensors": data.as_tensors,
+    "strided": lambda d: d.map(lambda x: np.stack([x, x], axis=-1)[..., 1]),
+}
+LABELS = CONTAINERS | {
+    "Arrow": container("pyarrow", lambda m, x: m.array(x)),
+    "pandas nullable": lambda d: d.map(lambda x: _series(x).convert_dtypes()),
+}
+SCORES = LABELS | {
+    "int64 labels": column("y", lambda y: y.astype(np.int64)),
+    "string labels": words(np.asarray),
+    "pandas string labels": words(_series),
+    "categorical labels": words(partial(_series, dtype="category")),
+    "float64 scores": shaped("probabilities", np.float64),
+    "float16 scores": shaped("probabilities", np.float16),
+    "integer scores": column("s", lambda s: (s * 1000).astype(np.int64)),
+    "saturated scores": shaped("saturated"),
+}
+WEIGHTED = SCORES | {"weights": weights(np.float32), "float64 with weights": weights(np.float64)}
+GROUPS = SCORES | {
+    "skewed groups": column("other", _skewed),
+    "three groups": column("other", lambda keys: keys % 3),
+    "groups of two": column("other", lambda keys: np.arange(len(keys)) // 2),
+    "hashed groups": column("other", lambda keys: keys * 0x1E3779B97F4A7C15),
+    "string groups": column("other", lambda keys: _series(np.char.add("user", keys.astype(str)))),
+}
+MATRICES = CONTAINERS | {
+    "Fortran order": column("s", np.asfortranarray),
+    "float64 scores": column("s", lambda s: s / s.sum(axis=1, keepdims=True, dtype=np.float64)),
+}
+COLUMNS = MATRICES | {"rows and columns swapped": lambda d: d.map(lambda x: x.T.copy())}
+
+
+def _multilabel(cells: int) -> Data:
+    """Ten long columns or more, which swap into as many short ones as there are rows."""
+    width = max(10, int(cells**0.5) // 10)
+    flat = binary(cells // width * width)
+    y = flat.y.reshape(-1, width)
+    y[:2], y[:, :2] = np.arange(2)[:, None], np.arange(2)  # Both classes, either way round.
+    y[1, 1], y[0, 0], y[0, 1], y[1, 0] = False, False, True, True
+    return Data(y, flat.s.reshape(y.shape))
+
+
+def _plain(name: str, **options: Any) -> dict[str, rivals.Call]:
+    """A drop-in that takes no `pos_label`."""
+    return dict.fromkeys(
+        ("fastroc", "scikit-learn"), lambda m, d: getattr(m, name)(d.y, d.s, **options)
+    )
+
+
+rivals.TASKS |= {
+    "thinned roc curve": rivals.drop_in("roc_curve"),
+    "det curve": rivals.drop_in("det_curve"),
+    "partial auc": _plain("roc_auc_score", max_fpr=0.1),
+    "one-vs-one": _plain("roc_auc_score", multi_class="ovo"),
+    "multilabel auc": _plain("roc_auc_score"),
+    "confusion matrix": _plain("confusion_matrix"),
+    "accuracy": _plain("accuracy_score"),
+    "macro recall": _plain("recall_score", average="macro"),
+    "mcc": _plain("matthews_corrcoef"),
+}
+
+# A size counts scores, so a matrix has fewer rows.
+SURVEY: dict[str, tuple[Callable[[int], Data], dict[str, Change]]] = {
+    **dict.fromkeys(["auc", "average precision", "thinned roc curve"], (binary, WEIGHTED)),
+    **dict.fromkeys(["pr curve", "summary", "stream"], (binary, SCORES)),
+    **dict.fromkeys(["det curve", "partial auc"], (binary, CONTAINERS)),
+    **dict.fromkeys(["f1", "confusion matrix"], (data.predicted, LABELS)),
+    **dict.fromkeys(["accuracy", "macro recall", "mcc"], (data.predicted, CONTAINERS)),
+    "delong": (data.two_models, SCORES),
+    "groups": (data.grouped, GROUPS),
+    "one-vs-rest": (lambda size: data.multiclass(size // 10, 10), MATRICES),
+    "one-vs-one": (lambda size: data.multiclass(size // 10, 10), MATRICES),
+    "multilabel auc": (_multilabel, COLUMNS),
+}
+
+
+class Row(NamedTuple):
+    name: str
+    seconds: float
+    best_case: float
+    peer: str
+    peer_seconds: float
+
+
+def as_numpy(d: Data) -> Data:
+    d = d.map(np.asarray)
+    if d.pos_label != 1:
+        return replace(d, y=d.y == d.pos_label, pos_label=1)
+    return replace(d, y=d.y.view(bool)) if d.y.dtype == np.uint8 else d
+
+
+def median_seconds(call: Callable[[], Any], budget: float) -> float:
+    times = [clock(call)[1]]
+    while sum(times) < budget and len(times) < 200:
+        times.append(clock(call)[1])
+    return statistics.median(times)
+
+
+def peer_call(task: str, library: str, d: Data, expected: np.ndarray) -> tuple[float, Any]:
+    """The time of a first call, and the call: on the input as it is, or else converted."""
+    module, convert = rivals.LIBRARIES[library]
+    call = partial(rivals.TASKS[task][library], import_module(module))
+    for attempt in (lambda: call(d), lambda: call(convert(as_numpy(d)))):
+        try:
+            result, seconds = clock(attempt)
+        except Exception:  # Each library refuses in its own way.
+            continue
+        if rivals.error_of(result, expected) <= rivals.allowed_error(task, library, len(d.y)):
+            return seconds, attempt
+    return float("inf"), None
+
+
+def survey(task: str, d: Data, budget: float) -> tuple[float, str, float]:
+    """Our seconds, the fastest exact peer, and its seconds."""
+    expected = rivals.reference(task, as_numpy(d).map(_widened))
+    ours = rivals.prepare(task, "fastroc", d)
+    error = rivals.error_of(ours(), expected)
+    if error > 1e-9:
+        raise AssertionError(f"The answer is off by {error:.1e}.")
+    names = [x for x in list(rivals.TASKS[task])[1:] if x not in rivals.YARDSTICKS]
+    peers = {x: peer_call(task, x, d, expected) for x in names if rivals.is_installed(x)}
+    cutoff = 1e-3 + 3 * min((first for first, _ in peers.values()), default=0)
+    times = {x: median_seconds(f, budget) for x, (first, f) in peers.items() if first < cutoff}
+    peer = min(times, key=times.__getitem__, default="")
+    return median_seconds(ours, budget), peer, times.get(peer, float("inf"))
+
+
+def _widened(x: np.ndarray) -> np.ndarray:
+    return x.astype(np.float32) if x.dtype == np.float16 else x
+
+
+def ranked(rows: list[Row], key: Callable[[Row], float], top: int) -> str:
+    return table(
+        [
+            {
+                "function, size, input": row.name,
+                "fastroc": duration(row.seconds),
+                "fastest peer": row.peer and f"{row.peer} {duration(row.peer_seconds)}",
+                "times faster": row.peer and figure(row.peer_seconds / row.seconds),
+                "times our best case": figure(row.seconds / row.best_case),
+            }
+            for row in sorted(rows, key=key)[:top]
+        ]
+    )
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.survey", description=__doc__)
+    add = parser.add_argument
+    add("--rows", type=int, nargs="+", default=[100, 10_000, 1_000_000], help="sizes, from 100")
+    add("-k", nargs="+", default=[], metavar="WORD", help="only names with all these words")
+    add("--seconds", type=float, default=0.03, help="spent on timing each call")
+    add("--top", type=int, default=40, help="rows in each ranking")
+    options = parser.parse_args()
+    if min(options.rows) < 100:
+        parser.error("--rows must be 100 or more.")
+    warnings.simplefilter("ignore")  # Groups with one class, and peers' notices.
+
+    rows, failures = [], []
+    for (task, (make, changes)), size in itertools.product(SURVEY.items(), options.rows):
+        names = {label: f"{task}, {size:,}, {label}" for label in changes}
+        chosen = [x for x in changes if all(slug(word) in slug(names[x]) for word in options.k)]
+        if not chosen:
+            continue
+        print(f"{task}, {size:,}", file=sys.stderr)
+        plain = make(size)
+        best = rivals.prepare(task, "fastroc", plain)
+        best()
+        best_case = median_seconds(best, options.seconds)
+        for label in chosen:
+            try:
+                ours, *peer = survey(task, changes[label](plain), options.seconds)
+                rows.append(Row(names[label], ours, best_case, *peer))
+            except ModuleNotFoundError as error:
+                print(f"  skipped {label}: {error.name} is not installed", file=sys.stderr)
+            except (AssertionError, TypeError, ValueError) as error:
+                failures.append(f"FAILED {names[label]}: {error}")
+
+    print("\nSmallest lead over the fastest peer\n")
+    print(ranked(rows, lambda row: row.peer_seconds / row.seconds, options.top))
+    print("\nFarthest from our own best case\n")
+    print(ranked(rows, lambda row: row.best_case / row.seconds, options.top))
+    print(f"\n{len(rows)} timed.", *failures, sep="\n")
+    return 1 if failures or not rows else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
