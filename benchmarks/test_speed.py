@@ -1,5 +1,6 @@
 """Every case with every rival: check the answer, then time the call."""
 
+import contextlib
 import functools
 from dataclasses import replace
 
@@ -11,7 +12,6 @@ from benchmarks import rivals
 from benchmarks.cases import CASES, own_cases
 from benchmarks.data import SHAPES, as_tensors, load
 from benchmarks.timing import MODES, clock, measure, slug
-from fastroc._threads import thread_count
 
 # Rivals keep the bool labels that suit them, so each is timed once for all three dtypes.
 LABEL_DTYPES = {"int64 labels": np.int64, "float labels": np.float64}
@@ -54,7 +54,7 @@ def test_speed(benchmark, mode, pytestconfig, case, shape, library, variant):
     if library == "fastroc" and case.tensors:
         data = as_tensors(data)
 
-    with fastroc.threads(1 if variant == "one thread" else thread_count()):
+    with fastroc.threads(1) if variant == "one thread" else contextlib.nullcontext():
         try:
             call = rivals.prepare(case.task, library, data)
             result, seconds = clock(call)
