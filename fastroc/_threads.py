@@ -71,9 +71,9 @@ def part_count(rows: int) -> int:
     return min(rows // ROWS_PER_THREAD, count * _PARTS_PER_THREAD)
 
 
-def row_slices(rows: int) -> list[slice]:
+def row_slices(rows: int, at_most: int | None = None) -> list[slice]:
     """Even slices of `range(rows)`. They vary with the thread count, so sum only integers."""
-    parts = part_count(rows)
+    parts = min(part_count(rows), at_most or rows or 1)
     return [slice(rows * part // parts, rows * (part + 1) // parts) for part in range(parts)]
 
 

@@ -1,10 +1,15 @@
-"""AUC and average precision of threshold counts. Both are NaN where undefined."""
+"""AUC and average precision, of threshold counts or of ranges of scores. NaN where undefined."""
 
 import math
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from fastroc._engine.counts import Counts
+from fastroc._inputs.samples import MAX_ROWS
+from fastroc._kernels import areas
+from fastroc._threads import map_parts, row_slices
 
 
 def auc_of_pairs(twice_won: int, positives: int, negatives: int) -> float:
@@ -12,16 +17,66 @@ def auc_of_pairs(twice_won: int, positives: int, negatives: int) -> float:
     return twice_won / (2 * positives * negatives) if positives and negatives else math.nan
 
 
-def roc_auc_of(counts: Counts) -> float:
-    if not (counts.positives and counts.negatives):
+def auc_of_ranges(twice_won: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> float:
+    """Unweighted AUC from the sums of ranges of falling scores.
+
+    Past `MAX_ROWS` rows in all, the arrays must hold Python integers.
+    """
+    seen = positives.cumsum()
+    across = int((seen - positives) @ negatives)
+    return auc_of_pairs(int(twice_won.sum()) + 2 * across, int(seen[-1]), int(negatives.sum()))
+
+
+def weighted_auc_of_ranges(aucs: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> float:
+    """Weighted AUC from the weights and own AUCs of ranges of falling scores."""
+    if len(aucs) == 1:
+        return float(aucs[0])
+    if not (positives.any() and negatives.any()):
         return math.nan
-    tps, fps = np.append(0, counts.tps), np.append(0, counts.fps)
-    won = (np.diff(fps) @ (tps[1:] + tps[:-1])).item()
-    return won / (won + (np.diff(tps) @ (fps[1:] + fps[:-1])).item())
+    p, n = positives / positives.sum(), negatives / negatives.sum()
+    aucs = np.where(aucs == aucs, aucs, 0)
+    won = (p * n * aucs).sum() + (p.cumsum()[:-1] * n[1:]).sum()
+    lost = (p * n * (1 - aucs)).sum() + (n.cumsum()[:-1] * p[1:]).sum()
+    return float(won / (won + lost))
+
+
+def precision_of_digits(high: int, low: int, positives: int) -> float:
+    """Unweighted average precision from the totals of `precision_digit_sums`."""
+    return (high * areas.DIGIT + low) / (positives * areas.DIGIT**2) if positives else math.nan
+
+
+def precision_of_areas(under: float, above: float) -> float:
+    """Average precision from the totals of `weighted_precision_sums`."""
+    return under / (under + above) if under or above else math.nan
+
+
+def twice_pairs_won(counts: Counts) -> int:
+    """Of unweighted counts."""
+    tps, fps = counts.tps, counts.fps
+    if 2 * counts.positives * counts.negatives >= 2**63:  # Only Python's integers hold that.
+        return np.diff(fps, prepend=0).astype(object) @ (tps + np.append(0, tps[:-1]))
+    return sum(_over_stretches(areas.twice_pairs_won, tps, fps))
+
+
+def roc_auc_of(counts: Counts) -> float:
+    if counts.weighted:
+        return areas.weighted_auc(counts.tps, counts.fps)
+    return auc_of_pairs(twice_pairs_won(counts), int(counts.positives), int(counts.negatives))
 
 
 def average_precision_of(counts: Counts) -> float:
-    if not counts.positives:
-        return math.nan
-    precision = counts.tps / (counts.tps + counts.fps)
-    return min(1.0, float(np.diff(counts.tps, prepend=0) @ precision / counts.positives))
+    if counts.weighted or counts.positives > MAX_ROWS:
+        return precision_of_areas(*areas.weighted_precision_sums(counts.tps, counts.fps, 0))
+    digits = _over_stretches(
+        lambda tps, fps, tp, _: areas.precision_digit_sums(tps, fps, tp), counts.tps, counts.fps
+    )
+    high, low = map(sum, zip(*digits, strict=True))
+    return precision_of_digits(high, low, int(counts.positives))
+
+
+def _over_stretches(add_up: Callable[..., Any], tps: np.ndarray, fps: np.ndarray) -> list[Any]:
+    def run(part: slice) -> Any:
+        before = (tps[part.start - 1], fps[part.start - 1]) if part.start else (0, 0)
+        return add_up(tps[part], fps[part], *before)
+
+    return map_parts(run, row_slices(len(tps)))

@@ -2,31 +2,113 @@
 
 import numpy as np
 
-from fastroc._engine.areas import average_precision_of, roc_auc_of
+from fastroc._engine import areas
+from fastroc._engine.buckets import KEY_FORMATS, Buckets, by_score
 from fastroc._engine.counts import Counts
 from fastroc._inputs.samples import Samples
+from fastroc._kernels import pairs, sweep
 
 
 def roc_auc(samples: Samples) -> float:
-    return roc_auc_of(threshold_counts(samples))
+    buckets = by_score(samples, samples.weights)
+    if samples.weights is not None:
+        negatives, positives, aucs = weighted_aucs(buckets).T
+        return areas.weighted_auc_of_ranges(aucs, positives, negatives)
+    negatives, positives = buckets.sizes().T
+    return areas.auc_of_ranges(twice_pairs_won(buckets), positives, negatives)
 
 
 def average_precision(samples: Samples) -> float:
-    return average_precision_of(threshold_counts(samples))
+    buckets = by_score(samples, samples.weights)
+    totals = class_totals(buckets)
+    first, second = precision_sums(buckets, _before(totals)).sum(axis=0).tolist()
+    if samples.weights is None:
+        return areas.precision_of_digits(first, second, int(totals[:, 1].sum()))
+    return areas.precision_of_areas(first, second)
 
 
 def threshold_counts(samples: Samples) -> Counts:
-    return ranked_counts(samples)[0]
+    buckets = by_score(samples, samples.weights)
+    return _counts(samples, buckets, buckets.cargo, None)
 
 
 def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
     """The counts, and for each row the uint32 index of its score among their thresholds."""
-    distinct, codes = np.unique(samples.scores, return_inverse=True)
-    ranks = len(distinct) - 1 - codes
-    tps, fps = (
-        np.bincount(
-            ranks[rows], None if samples.weights is None else samples.weights[rows], len(distinct)
-        ).cumsum(dtype=np.int64 if samples.weights is None else np.float64)
-        for rows in (samples.positive, ~samples.positive)
+    ranks = np.arange(len(samples.scores), dtype=np.uint32)
+    buckets = by_score(samples, ranks)
+    weights = None if samples.weights is None else samples.weights[buckets.cargo]
+    return _counts(samples, buckets, weights, ranks), ranks
+
+
+def twice_pairs_won(buckets: Buckets) -> np.ndarray:
+    """Within each bucket."""
+    won = np.empty(len(buckets.bounds) // 2, np.int64)
+    buckets.in_stretches(
+        lambda part, *stretch: pairs.count_pairs(buckets.keys, *stretch, won[part])
     )
-    return Counts(distinct[::-1].copy(), tps, fps, samples.bfloat16), ranks.astype(np.uint32)
+    return won
+
+
+def weighted_aucs(buckets: Buckets) -> np.ndarray:
+    """(negatives, positives, AUC) of each bucket, whose cargo is the weights."""
+    keys, bounds, weights = buckets
+    results = np.empty((len(bounds) // 2, 3))
+    buckets.in_stretches(
+        lambda part, *stretch: sweep.weighted_aucs(keys, *stretch, weights, results[part])
+    )
+    return results
+
+
+def class_totals(buckets: Buckets) -> np.ndarray:
+    """(negatives, positives) of each bucket, whose cargo is the weights or None."""
+    if buckets.cargo is None:
+        return buckets.sizes()
+    totals = np.empty((len(buckets.bounds) // 2, 2))
+    buckets.in_stretches(
+        lambda part, bounds, _: sweep.sum_weights(buckets.cargo, bounds, totals[part].reshape(-1))
+    )
+    return totals
+
+
+def precision_sums(buckets: Buckets, before: np.ndarray) -> np.ndarray:
+    """Each bucket's two terms of average precision. The cargo is the weights or None."""
+    keys, _, weights = buckets
+    sums = np.empty_like(before)
+    buckets.in_stretches(
+        lambda part, *stretch: sweep.precision_sums(
+            keys, *stretch, weights, before[part], sums[part]
+        )
+    )
+    return sums
+
+
+def _counts(
+    samples: Samples, buckets: Buckets, weights: np.ndarray | None, ranks: np.ndarray | None
+) -> Counts:
+    keys, count = buckets.keys, len(buckets.bounds) // 2
+    order, points = np.empty(len(keys), np.uint32), np.empty(count, np.int64)
+    totals = np.empty((count, 2), np.int64 if weights is None else np.float64)
+    buckets.in_stretches(
+        lambda part, *stretch: sweep.sort_buckets(
+            keys, *stretch, weights, order, points[part], totals[part]
+        )
+    )
+    firsts, before = _before(points), _before(totals)
+    size = int(firsts[-1] + points[-1])
+    tps, fps = np.empty((2, size), totals.dtype)
+    arrays = np.empty(size, keys.dtype), tps, fps
+    flip = KEY_FORMATS[samples.scores.dtype.char][1]
+    rows = None if ranks is None else buckets.cargo
+    buckets.in_stretches(
+        lambda part, bounds, _: sweep.fill_counts(
+            keys, bounds, weights, order, firsts[part], before[part], flip, arrays, rows, ranks
+        )
+    )
+    return Counts(arrays[0].view(samples.scores.dtype), tps, fps, samples.bfloat16)
+
+
+def _before(totals: np.ndarray) -> np.ndarray:
+    """For each bucket, the sum over the earlier ones."""
+    before = np.zeros_like(totals)
+    np.cumsum(totals[:-1], axis=0, out=before[1:])
+    return before

@@ -1,0 +1,112 @@
+"""Samples as buckets of keys: ranges of the scores that fit the cache, or groups."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from fastroc._inputs.samples import Samples
+from fastroc._kernels import partition
+from fastroc._kernels.cells import Grid, grid_over
+from fastroc._kernels.intrinsics import WINDOW
+from fastroc._threads import map_parts, part_count, row_slices
+
+SINGLE_BUCKET_ROWS = 1 << 15
+_ROWS_PER_BUCKET_BITS = 12
+_MAX_BUCKET_BITS = 11  # More buckets make the scatter slower than they make the rest faster.
+
+# Where to sample the scores. Multiples of the golden ratio fall in step with no period.
+_SAMPLE_POINTS = np.arange(512) * (5**0.5 - 1) / 2 % 1
+_SAMPLE_OUTLIERS = 3
+
+
+def _bits_and_flip(dtype: np.dtype) -> tuple[np.dtype, int]:
+    bits = np.dtype(f"i{dtype.itemsize}")
+    return bits, {"f": 0, "u": np.iinfo(bits).max}.get(dtype.kind, -1)
+
+
+# How the kernels read each type of score; `_kernels.keys` explains the flip.
+KEY_FORMATS = {char: _bits_and_flip(np.dtype(char)) for char in "?bBhHiIlLqQefd"}
+
+
+class Buckets(NamedTuple):
+    """Bucket b has its negatives from `bounds[2b]`, and its positives from `bounds[2b + 1]`."""
+
+    keys: np.ndarray
+    bounds: np.ndarray
+    cargo: np.ndarray | None  # a value for each row, moved along with its key
+
+    def sizes(self) -> np.ndarray:
+        """(negatives, positives) of each bucket."""
+        return (self.bounds[1:] - self.bounds[:-1]).reshape(-1, 2)
+
+    def in_stretches(self, work: Callable[[slice, np.ndarray, int], None]) -> None:
+        """Share `work(buckets, their bounds, rows of the largest)` among the threads."""
+        starts = self.bounds[::2]
+        rows, parts = int(starts[-1]), part_count(int(starts[-1]))
+        sizes = starts[1:] - starts[:-1]
+        cuts = starts.searchsorted([rows * part // parts for part in range(1, parts)]).tolist()
+        cuts = sorted({0, *cuts, len(sizes)})
+
+        def run(part: int) -> None:
+            first, end = cuts[part], cuts[part + 1]
+            largest = max(int(sizes[first:end].max()), 1)
+            work(slice(first, end), self.bounds[2 * first : 2 * end + 1], largest)
+
+        map_parts(run, range(len(cuts) - 1))
+
+
+def by_score(samples: Samples, cargo: np.ndarray | None = None) -> Buckets:
+    """Buckets of falling scores. Ties share a bucket, and the threads do not change the layout."""
+    positive, scores = samples.positive, samples.scores
+    rows = len(scores)
+    if rows <= SINGLE_BUCKET_ROWS:
+        return _single_bucket(positive, scores, cargo)
+    picks = (_SAMPLE_POINTS * rows).astype(np.intp)
+    sample = np.sort(_single_bucket(positive[picks], scores[picks], None).keys[: len(picks)])
+    sample = sample[_SAMPLE_OUTLIERS:-_SAMPLE_OUTLIERS]
+    bits = min(rows.bit_length() - _ROWS_PER_BUCKET_BITS, _MAX_BUCKET_BITS)
+    grid, count = grid_over(sample, sample[:0], bits)
+    return _partition(samples, cargo, grid, None, count)
+
+
+def by_group(samples: Samples, cargo: np.ndarray | None, groups: np.ndarray, count: int) -> Buckets:
+    """One bucket for each of the codes `range(count)` in `groups`."""
+    return _partition(samples, cargo, (0, 0, 0, 0, 0), groups, count)
+
+
+def _single_bucket(positive: np.ndarray, scores: np.ndarray, cargo: np.ndarray | None) -> Buckets:
+    dtype, flip = KEY_FORMATS[scores.dtype.char]
+    rows = len(scores)
+    keys = np.empty(rows + WINDOW, dtype)
+    moved = None if cargo is None else np.empty(rows, cargo.dtype)
+    negatives = partition.split_classes(scores.view(dtype), flip, positive, keys, cargo, moved)
+    return Buckets(keys, np.array((0, negatives, rows)), moved)
+
+
+def _partition(
+    samples: Samples, cargo: np.ndarray | None, grid: Grid, groups: np.ndarray | None, count: int
+) -> Buckets:
+    dtype, flip = KEY_FORMATS[samples.scores.dtype.char]
+    bits, rows = samples.scores.view(dtype), len(samples.scores)
+    # Each part has its own table of slots, so many buckets allow only few parts.
+    parts = row_slices(rows, at_most=max(rows // (8 * count), 2))
+    cursors = np.zeros((len(parts), 2 * count), np.uint32)
+    jobs = [
+        (bits[part], flip, samples.positive[part], grid, _cut(groups, part), cursors[index])
+        for index, part in enumerate(parts)
+    ]
+    map_parts(lambda job: partition.count_slots(*job), jobs)
+    bounds = np.empty(2 * count + 1, np.int64)
+    partition.lay_out(cursors, bounds)
+    keys = np.empty(rows + WINDOW, dtype)
+    moved = None if cargo is None else np.empty(rows, cargo.dtype)
+    map_parts(
+        lambda index: partition.scatter(*jobs[index], keys, _cut(cargo, parts[index]), moved),
+        range(len(parts)),
+    )
+    return Buckets(keys, bounds, moved)
+
+
+def _cut(values: np.ndarray | None, part: slice) -> np.ndarray | None:
+    return None if values is None else values[part]

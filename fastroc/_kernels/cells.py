@@ -1,0 +1,111 @@
+"""One step of a radix sort: cut a range of keys into equal cells, and order keys by cell.
+
+A grid is `(low, high, gap, base, shift)`. Floats of both signs leave a huge empty stretch of
+keys around zero, so keys move `gap` toward zero before the range is cut.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
+
+from fastroc._kernels.jit import inner, kernel
+
+Grid = tuple[int, int, int, int, int]
+
+MAX_CELL_BITS = 16  # Cell numbers are stored as uint16.
+# Larger runs of keys leave the cache, and are first cut into few enough cells to write quickly.
+CACHED_ROWS = 1 << 16
+COARSE_BITS = 10
+
+
+@inner
+def bit_length(value: int) -> int:
+    return 64 - leading_zeros(np.int64(value))
+
+
+@inner
+def cell_of(key: Any, grid: Grid) -> Any:
+    """Never falls as the key rises. Keys outside the grid go to its first or last cell."""
+    narrow = type(key)
+    low, high, gap, base, shift = grid
+    key = min(max(key, narrow(low)), narrow(high))
+    closed = narrow(key - min(max(key, narrow(-gap)), narrow(gap)))
+    return np.uint64(closed - base) >> np.uint64(shift)
+
+
+@kernel
+def grid_over(keys: np.ndarray, more_keys: np.ndarray, bits: int) -> tuple[Grid, int]:
+    """The finest grid of at most `2**bits` cells over both arrays, and its number of cells.
+
+    One cell means that all keys are equal, and a shift of 0 that those within each cell are.
+    """
+    narrow = keys.dtype.type
+    largest = narrow(np.iinfo(keys.dtype).max)
+    low, high, gap = keys[0], keys[0], largest
+    for array in (keys, more_keys):
+        for row in range(len(array)):
+            key = array[row]
+            low, high = min(low, key), max(high, key)
+            gap = min(gap, narrow((abs(key) - 1) & largest))  # The mask leaves zero out.
+    base = low - min(max(low, -gap), gap)
+    span = high - min(max(high, -gap), gap) - base  # May wrap; its bits are right as unsigned.
+    shift = max(bit_length(span) - bits, 0)
+    grid = (np.int64(low), np.int64(high), np.int64(gap), np.int64(base), shift)
+    return grid, np.int64(np.uint64(span) >> np.uint64(shift)) + 1
+
+
+@inner
+def fill_cells(keys: np.ndarray, grid: Grid, cells: np.ndarray) -> None:
+    # A loop of its own vectorises; inside the loops that use the cells it would not.
+    for row in range(len(keys)):
+        cells[row] = cell_of(keys[row], grid)
+
+
+@inner
+def count_cells(
+    keys: np.ndarray, grid: Grid, cell_count: int, cells: np.ndarray, edges: np.ndarray
+) -> int:
+    """Fill `cells`, put the start of cell c in `edges[c + 1]`, and return the fullest's size."""
+    fill_cells(keys, grid, cells)
+    for cell in range(cell_count + 2):
+        edges[cell] = 0
+    sizes = edges[2:]
+    for row in range(len(keys)):
+        sizes[cells[row]] += 1
+    total = fullest = 0
+    for cell in range(cell_count):
+        fullest = max(fullest, sizes[cell])
+        total += sizes[cell]
+        sizes[cell] = total
+    return fullest
+
+
+@inner
+def place(
+    keys: np.ndarray,
+    cells: np.ndarray,
+    edges: np.ndarray,
+    placed: np.ndarray,
+    tags: Any,
+    moved: Any,
+) -> None:
+    """After `count_cells`, copy cell c's keys to `placed[edges[c]:edges[c + 1]]`, stably.
+
+    `tags`, unless None, go to the same places in `moved`.
+    """
+    cursors = edges[1:]
+    for row in range(len(keys)):
+        cell = cells[row]
+        target = cursors[cell]
+        cursors[cell] = target + 1
+        placed[target] = keys[row]
+        if tags is not None:
+            moved[target] = tags[row]
+
+
+@inner
+def copy(source: np.ndarray, target: np.ndarray) -> None:
+    # Numba's slice assignment takes seconds to compile.
+    for row in range(len(source)):
+        target[row] = source[row]

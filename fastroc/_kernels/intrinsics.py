@@ -1,0 +1,59 @@
+"""Two machine operations that Numba has no spelling for. LLVM lowers them on any processor."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+# Keys compared at once. An array read through a window needs this much slack at its end.
+WINDOW = 8
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+
+
+def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
+    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+
+
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Start loading `array[index]` for a later write. Any index is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        function_type = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], function_type)
+        for_writing, keep_close, is_data = _INT32(1), _INT32(3), _INT32(1)
+        builder.call(function, [address, for_writing, keep_close, is_data])
+
+    return types.void(array, types.int64), generate
+
+
+@intrinsic
+def window_rank(typing_context: Any, keys: Any, start: Any, stop: Any, key: Any) -> Any:
+    """2 for each of `keys[start:stop][:WINDOW]` below `key`, and 1 for each equal to it."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array, first, end, value = args
+        if context.enable_boundscheck:
+            size = context.make_array(keys)(context, builder, array).nitems
+            cgutils.do_boundscheck(context, builder, builder.add(first, _INT64(WINDOW - 1)), size)
+        vector = ir.VectorType(value.type, WINDOW)
+        address = _address(context, builder, keys, array, first)
+        window = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
+        lone = builder.insert_element(vector(None), value, _INT32(0))
+        repeated = builder.shuffle_vector(lone, lone, ir.VectorType(_INT32, WINDOW)(None))
+        length = builder.sub(end, first)
+        is_short = builder.icmp_signed("<", length, _INT64(WINDOW))
+        length = builder.select(is_short, length, _INT64(WINDOW))
+        wanted = builder.sub(builder.shl(_INT64(1), length), _INT64(1))
+        rank = _INT64(0)
+        for comparison in ("<", "<="):
+            lanes = builder.icmp_signed(comparison, window, repeated)
+            bits = builder.zext(builder.bitcast(lanes, ir.IntType(WINDOW)), _INT64)
+            rank = builder.add(rank, builder.ctpop(builder.and_(bits, wanted)))
+        return rank
+
+    return types.int64(keys, types.int64, types.int64, keys.dtype), generate

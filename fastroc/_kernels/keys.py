@@ -1,0 +1,28 @@
+"""Scores as integer keys, which rise as the scores fall.
+
+Kernels see a score's bits as a signed integer of the same width, beside a `flip` mask:
+0 for floats, all ones for signed integers, and all but the top bit for unsigned ones.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastroc._kernels.jit import inner
+
+
+@inner
+def key_of(bits: Any, flip: int) -> Any:
+    narrow = type(bits)  # Numba widens every result to 64 bits, which would halve the vectors.
+    if flip:
+        return narrow(bits ^ flip)
+    # A float is a sign and a magnitude, and magnitudes order as integers. Both zeros give 0.
+    return narrow(-bits) if bits >= 0 else narrow(bits & np.iinfo(bits).max)
+
+
+@inner
+def bits_of(key: Any, flip: int) -> Any:
+    """The inverse of `key_of`."""
+    if flip:
+        return key ^ flip
+    return -key if key <= 0 else key | np.iinfo(key).min

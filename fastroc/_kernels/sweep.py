@@ -1,0 +1,162 @@
+"""Sort each bucket, and sweep its cumulative TP and FP counts.
+
+`bounds` covers a stretch of buckets, and `largest` is the most rows in one. `weights` lie beside
+the unsorted keys, or are None. `before[bucket]` is the weight of the (negatives, positives) in
+all higher buckets, and its dtype is that of the counts.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastroc._kernels.areas import precision_digit_sums, weighted_auc, weighted_precision_sums
+from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.keys import bits_of
+from fastroc._kernels.sort import sort_keys, sort_workspace
+
+
+@inner
+def _sweep(
+    keys: np.ndarray,
+    order: np.ndarray,
+    start: int,
+    middle: int,
+    weights: Any,
+    before: np.ndarray,
+    tps: np.ndarray,
+    fps: np.ndarray,
+) -> int:
+    """Fill the counts of one sorted bucket, and return how many distinct keys it has."""
+    fp_before, tp_before = before[0], before[1]
+    tp = fp = tps.dtype.type(0)
+    point, previous = 0, keys[0]
+    for row in range(len(keys)):
+        source = start + order[row]
+        weight = 1 if weights is None else weights[np.uint64(source)]
+        gain = weight * (source >= middle)
+        tp += gain
+        fp += weight - gain
+        # A tie overwrites its own point, which needs no branch.
+        point += keys[row] != previous
+        previous = keys[row]
+        tps[np.uint64(point)], fps[np.uint64(point)] = tp_before + tp, fp_before + fp
+    return point + 1
+
+
+@kernel
+def sum_weights(weights: np.ndarray, bounds: np.ndarray, totals: np.ndarray) -> None:
+    """`totals[slot]`, in float64."""
+    for slot in range(len(totals)):
+        total = 0.0
+        for weight in weights[bounds[slot] : bounds[slot + 1]]:
+            total += weight
+        totals[slot] = total
+
+
+@kernel
+def weighted_aucs(
+    keys: np.ndarray, bounds: np.ndarray, largest: int, weights: np.ndarray, results: np.ndarray
+) -> None:
+    """`results[bucket]`: its weight of negatives, its weight of positives and its own AUC."""
+    workspace, order = sort_workspace(keys, largest), np.empty(largest, np.uint32)
+    tps, fps, nothing = np.empty(largest), np.empty(largest), np.zeros(2)
+    for bucket in range(len(results)):
+        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
+        tps[0] = fps[0] = 0
+        points = 1
+        if start < stop:
+            sort_keys(keys[start:stop], order, workspace)
+            points = _sweep(keys[start:stop], order, start, middle, weights, nothing, tps, fps)
+        results[bucket, 0], results[bucket, 1] = fps[points - 1], tps[points - 1]
+        results[bucket, 2] = weighted_auc(tps[:points], fps[:points])
+
+
+@kernel
+def precision_sums(
+    keys: np.ndarray,
+    bounds: np.ndarray,
+    largest: int,
+    weights: Any,
+    before: np.ndarray,
+    sums: np.ndarray,
+) -> None:
+    """`sums[bucket]`: the bucket's two terms of average precision."""
+    workspace, order = sort_workspace(keys, largest), np.empty(largest, np.uint32)
+    tps, fps = np.empty(largest, before.dtype), np.empty(largest, before.dtype)
+    for bucket in range(len(sums)):
+        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
+        if middle == stop:
+            sums[bucket, 0] = sums[bucket, 1] = 0
+            continue
+        sort_keys(keys[start:stop], order, workspace)
+        points = _sweep(keys[start:stop], order, start, middle, weights, before[bucket], tps, fps)
+        curve = tps[:points], fps[:points], before[bucket, 1]
+        if weights is None:
+            sums[bucket, 0], sums[bucket, 1] = precision_digit_sums(*curve)
+        else:
+            sums[bucket, 0], sums[bucket, 1] = weighted_precision_sums(*curve)
+
+
+@kernel
+def sort_buckets(
+    keys: np.ndarray,
+    bounds: np.ndarray,
+    largest: int,
+    weights: Any,
+    order: np.ndarray,
+    points: np.ndarray,
+    totals: np.ndarray,
+) -> None:
+    """Sort for `fill_counts`. Find each bucket's distinct keys and (negative, positive) weight."""
+    workspace = sort_workspace(keys, largest)
+    if weights is not None:
+        tps, fps, nothing = np.empty(largest), np.empty(largest), np.zeros(2)
+    for bucket in range(len(points)):
+        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
+        run, run_order = keys[start:stop], order[start:stop]
+        sort_keys(run, run_order, workspace)
+        distinct = min(len(run), 1)
+        for row in range(len(run) - 1):
+            distinct += run[row] != run[row + 1]
+        points[bucket] = distinct
+        totals[bucket, 0], totals[bucket, 1] = middle - start, stop - middle
+        if weights is not None and distinct:
+            # Summed as `fill_counts` will sum them, or the counts could fall between buckets.
+            _sweep(run, run_order, start, middle, weights, nothing, tps, fps)
+            totals[bucket, 0], totals[bucket, 1] = fps[distinct - 1], tps[distinct - 1]
+
+
+@kernel
+def fill_counts(
+    keys: np.ndarray,
+    bounds: np.ndarray,
+    weights: Any,
+    order: np.ndarray,
+    firsts: np.ndarray,
+    before: np.ndarray,
+    flip: int,
+    counts: tuple[np.ndarray, np.ndarray, np.ndarray],
+    rows: Any,
+    ranks: Any,
+) -> None:
+    """Write each sorted bucket's (threshold bits, tps, fps) from index `firsts[bucket]` on.
+
+    Unless they are None, `ranks` gets that index for each of `rows`, which lie as `weights` do.
+    """
+    thresholds, tps, fps = counts
+    for bucket in range(len(firsts)):
+        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
+        if start == stop:
+            continue
+        run, run_order, point = keys[start:stop], order[start:stop], firsts[bucket]
+        _sweep(run, run_order, start, middle, weights, before[bucket], tps[point:], fps[point:])
+        previous = run[0]
+        for row in range(len(run)):
+            point += run[row] != previous
+            previous = run[row]
+            thresholds[np.uint64(point)] = previous
+            if ranks is not None:
+                ranks[rows[np.uint64(start + run_order[row])]] = point
+        distinct = thresholds[firsts[bucket] : point + 1]
+        for index in range(len(distinct)):
+            distinct[index] = bits_of(distinct[index], flip)
