@@ -97,8 +97,8 @@ def _multilabel(cells: int) -> Data:
     width = max(10, int(cells**0.5) // 10)
     flat = binary(cells // width * width)
     y = flat.y.reshape(-1, width)
-    y[:2], y[:, :2] = np.arange(2)[:, None], np.arange(2)  # Both classes, either way round.
-    y[1, 1], y[0, 0], y[0, 1], y[1, 0] = False, False, True, True
+    i, j = np.indices(y.shape)
+    y = np.where((i < 2) | (j < 2), (i + j) % 2 == 1, y)  # Both classes in each row and column.
     return Data(y, flat.s.reshape(y.shape))
 
 
@@ -112,9 +112,15 @@ def _plain(name: str, **options: Any) -> dict[str, rivals.Call]:
 rivals.TASKS |= {
     "thinned roc curve": rivals.drop_in("roc_curve"),
     "det curve": rivals.drop_in("det_curve"),
-    "partial auc": _plain("roc_auc_score", max_fpr=0.1),
+    "partial auc": {
+        **_plain("roc_auc_score", max_fpr=0.1),
+        "scors": lambda m, d: m.roc_auc(d.y, d.s, max_fpr=0.1),
+    },
     "one-vs-one": _plain("roc_auc_score", multi_class="ovo"),
-    "multilabel auc": _plain("roc_auc_score"),
+    "multilabel auc": {
+        **_plain("roc_auc_score"),
+        "torcheval": lambda m, d: m.binary_auroc(d.s.T, d.y.T, num_tasks=d.s.shape[1]).mean(),
+    },
     "confusion matrix": _plain("confusion_matrix"),
     "accuracy": _plain("accuracy_score"),
     "macro recall": _plain("recall_score", average="macro"),
