@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.errors import refuse_first
-from fastroc._inputs.frames import Coded, read_column
+from fastroc._inputs.frames import read_column
+from fastroc._inputs.numbering import Coded
 
 FILL_OR_DROP = "Fill in or drop such rows."
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from fastroc._inputs.arrays import FILL_OR_DROP, as_array, as_array_or_coded, as_column, is_missing
 from fastroc._inputs.errors import BadValueError
-from fastroc._inputs.frames import Coded
-from fastroc._inputs.numbering import condense, look_up, number_objects
+from fastroc._inputs.numbering import Coded, condense, look_up, number_objects
 
 NOT_A_LABEL = "Labels name classes: check the order of the arguments, or apply a threshold."
 

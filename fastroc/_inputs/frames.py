@@ -1,16 +1,11 @@
 """Columns of pandas, Polars and Arrow. None of the three is imported before the user has."""
 
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-
-class Coded(NamedTuple):
-    """The column `values[codes]`. Values may repeat, be unused or be missing, in any order."""
-
-    values: np.ndarray
-    codes: np.ndarray  # integers, 0 or more
+from fastroc._inputs.numbering import Coded, number_keys
 
 
 def read_column(values: Any) -> np.ndarray | Coded | None:
@@ -56,17 +51,15 @@ def _read_polars(pl: Any, values: Any) -> np.ndarray | Coded | None:
     if dtype.is_integer():
         if values.null_count() or "128" in str(dtype):  # Both would come as floats.
             return np.array(values.to_list(), dtype=object)
-    elif dtype in (pl.String, pl.Categorical, pl.Enum):
-        used = values.unique().drop_nulls()
-        if dtype == pl.String:
-            used = used.sort()
-            values, used = values.cast(pl.Enum(used)), used.cast(pl.Enum(used))
-        used_codes, codes = used.to_physical().to_numpy(), values.to_physical()
-        names = np.full(int(used_codes.max(initial=0)) + 2, None)
-        names[used_codes] = used.cast(pl.String).to_numpy()
-        if codes.null_count():
-            codes = codes.cast(pl.Int64).fill_null(len(names) - 1)
-        return Coded(names, codes.to_numpy())
+    elif len(values) and dtype in (pl.Categorical, pl.Enum):
+        keys = values.to_physical()
+        rows, codes = number_keys((keys.cast(pl.Int64).fill_null(-1) if keys.null_count() else keys).to_numpy())
+        return Coded(values.gather(rows).cast(pl.String).to_numpy(), codes)
+    elif len(values) and dtype == pl.String:
+        rows, codes = number_keys(values.hash().to_numpy().view(np.int64))
+        names = values.gather(rows)
+        if names.gather(codes).equals(values):  # Otherwise two strings share a hash.
+            return Coded(names.to_numpy(), codes)
     return values.to_numpy()
 
 

@@ -2,10 +2,10 @@
 
 import itertools
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.frames import Coded
 from fastroc._kernels import numbering as kernels
 from fastroc._threads import map_parts, row_slices
 
@@ -16,6 +16,13 @@ _HASH_CAPACITIES = (1 << 15, 1 << 18)
 _SLOTS_PER_KEY = 4
 
 Numbered = tuple[np.ndarray, np.ndarray]  # one row of each distinct key, and the rows' codes
+
+
+class Coded(NamedTuple):
+    """The column `values[codes]`. Values may repeat, be unused or be missing, in any order."""
+
+    values: np.ndarray
+    codes: np.ndarray  # integers, 0 or more
 
 
 def condense(column: np.ndarray) -> Coded:
@@ -30,7 +37,7 @@ def condense(column: np.ndarray) -> Coded:
             numbered = _number_by_hash(np.frombuffer(column.tobytes(), np.intp))
         elif kind in "biufmM" and column.itemsize <= 8:
             signed = kind == "i" or column.itemsize == 8
-            numbered = _number(column.view(f"{'i' if signed else 'u'}{column.itemsize}"))
+            numbered = number_keys(column.view(f"{'i' if signed else 'u'}{column.itemsize}"))
     if numbered is None:
         return Coded(column, np.arange(len(column)))
     rows, codes = numbered
@@ -64,7 +71,8 @@ def look_up(table: np.ndarray, keys: np.ndarray, low: int = 0) -> np.ndarray:
     return found
 
 
-def _number(keys: np.ndarray) -> Numbered:
+def number_keys(keys: np.ndarray) -> Numbered:
+    """For one or more integers that int64 holds. The codes may be `keys` itself."""
     low, high = extremes(keys)
     if high - low < max(2 * len(keys), 1 << 16):
         return _number_by_offset(keys, low, high)
@@ -118,7 +126,7 @@ def _number_text(column: np.ndarray) -> Numbered | None:
     records = column[:, None].view(f"u{math.gcd(column.itemsize, 8)}")
     hashes, parts = np.empty(len(column), np.int64), row_slices(len(column))
     map_parts(lambda part: kernels.hash_records(records[part], hashes[part]), parts)
-    rows, codes = _number(hashes)
+    rows, codes = number_keys(hashes)
     distinct = records[rows]
     same = map_parts(lambda p: kernels.records_match(records[p], distinct, codes[p]), parts)
     return (rows, codes) if all(same) else None

@@ -14,7 +14,7 @@ import numpy as np
 
 from fastroc._inputs.classes import encode_labels
 from fastroc._inputs.errors import refuse_first
-from fastroc._inputs.frames import Coded
+from fastroc._inputs.numbering import Coded
 from fastroc._kernels.checks import SAW_MINUS_ONE, SAW_ZERO, mark_ones
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 

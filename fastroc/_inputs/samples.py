@@ -13,7 +13,7 @@ from fastroc._inputs.arrays import (
     is_bfloat16,
 )
 from fastroc._inputs.errors import BadValueError, position_in
-from fastroc._inputs.frames import Coded
+from fastroc._inputs.numbering import Coded
 from fastroc._inputs.numbers import check_scores, check_weights
 from fastroc._inputs.positives import Rule, find_positives, named_of_two
 

@@ -89,6 +89,18 @@ def mcc(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
     return root if root.ndim else float(root)
 
 
+def multiclass_mcc(tp: np.ndarray, fp: np.ndarray, tn: np.ndarray, fn: np.ndarray) -> float:
+    """One correlation from the tables of all classes, each against the rest."""
+    if len(tp) <= 2:
+        return mcc(tp.item(0), fp.item(0), tn.item(0), fn.item(0))
+    exponent = -math.frexp((tp + fn).sum())[1]
+    tp, fp, tn, fn = np.ldexp(np.array([tp, fp, tn, fn], np.float64), exponent)
+    covariance = (tp * tn - fp * fn).sum()
+    of_true = _divide(covariance, ((tp + fn) * (tn + fp)).sum())
+    of_pred = _divide(covariance, ((tp + fp) * (tn + fn)).sum())
+    return math.copysign(math.sqrt(of_true * of_pred), covariance)
+
+
 def _youden_fraction(tp: Count, fp: Count, tn: Count, fn: Count) -> tuple[Count, Count]:
     (tp, fn), (tn, fp) = _multipliable(tp, fn), _multipliable(tn, fp)
     return tp * tn - fp * fn, (tp + fn) * (tn + fp)

@@ -1,0 +1,223 @@
+"""The arguments of a metric of predicted labels."""
+
+import numbers
+import reprlib
+import sys
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastroc._inputs.arrays import as_array, as_array_or_coded, as_column, check_length, check_not_empty
+from fastroc._inputs.classes import encode_labels
+from fastroc._inputs.errors import BadValueError, position_in, refuse_first
+from fastroc._inputs.numbering import Coded, look_up
+from fastroc._inputs.numbers import check_weights
+
+_AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
+
+
+class Predictions(NamedTuple):
+    """Columns of one length, whose values are yet to be checked, or matrices of one shape."""
+
+    true: Any  # an array, a Coded column or a sparse matrix
+    pred: Any
+    weights: np.ndarray | None  # float32 or float64, and zero is allowed
+    multilabel: bool
+
+
+def check_predictions(
+    y_true: Any, y_pred: Any, sample_weight: Any, *, allow_multilabel: bool = True
+) -> Predictions:
+    (true, true_rows), (pred, pred_rows) = _read(y_true, "y_true"), _read(y_pred, "y_pred")
+    multilabel = true_rows.ndim == 2
+    if true_rows.shape != pred_rows.shape:
+        if multilabel or pred_rows.ndim == 2:
+            raise ValueError(
+                f"y_true has shape {true_rows.shape} but y_pred has shape {pred_rows.shape}. "
+                "Pass one label a row in both, or indicator matrices of one shape. "
+                "To turn a matrix of scores into labels, take its argmax(axis=1)."
+            )
+        check_length(pred_rows, "y_pred", len(true_rows))
+    if multilabel and not allow_multilabel:
+        raise ValueError(
+            f"This metric takes one label a row, and y_true has shape {true.shape}. "
+            "Take argmax(axis=1) of one-hot labels, or pass one column at a time."
+        )
+    rows = true_rows.shape[0]
+    check_not_empty(rows)
+    weights = None
+    if sample_weight is not None:
+        weights = as_column(as_array(sample_weight, "sample_weight"), "sample_weight")
+        check_length(weights, "sample_weight", rows)
+        weights, _ = check_weights(weights)
+    return Predictions(true, pred, weights, multilabel)
+
+
+def whole_weights(weights: np.ndarray) -> np.ndarray:
+    """Checked integer weights, as a flat int64 array whose sum cannot overflow."""
+    if weights.sum(dtype=np.float64) > 2**62:
+        raise ValueError("sample_weight sums to more than 2**62. Convert it to floats.")
+    return weights.reshape(-1).astype(np.int64, copy=False)
+
+
+def encode_together(predictions: Predictions) -> tuple[list[Any], np.ndarray, np.ndarray]:
+    """The sorted classes of both columns, and the index of each true and predicted label."""
+    true_classes, true = encode_labels(predictions.true, "y_true")
+    pred_classes, pred = encode_labels(predictions.pred, "y_pred")
+    of_true, of_pred = true_classes.tolist(), pred_classes.tolist()
+    if of_true == of_pred:
+        return of_true, true, pred
+    try:
+        classes = sorted(dict.fromkeys(of_true + of_pred))
+    except TypeError as error:
+        raise ValueError(
+            f"y_true has the labels {reprlib.repr(of_true)} and y_pred {reprlib.repr(of_pred)}. "
+            "Use one kind of label in both, not a mix of text and numbers."
+        ) from error
+    if of_true != classes[: len(of_true)]:
+        true = look_up(places_among(classes, of_true), true)
+    if of_pred != classes[: len(of_pred)]:
+        pred = look_up(places_among(classes, of_pred), pred)
+    return classes, true, pred
+
+
+def places_among(classes: list[Any], labels: list[Any]) -> np.ndarray:
+    """The index of each label in `classes`, or `len(classes)` if it is not there."""
+    absent = len(classes)
+    places = dict(zip(classes, range(absent), strict=True))
+    return np.array([places.get(label, absent) for label in labels], np.min_scalar_type(absent))
+
+
+def check_indicators(predictions: Predictions, *, keep_values: bool = False) -> tuple[Any, Any]:
+    """Both matrices as bools: dense, or in CSR form if either is sparse."""
+    true = _indicators(predictions.true, "y_true", keep_values)
+    pred = _indicators(predictions.pred, "y_pred", keep_values)
+    sparse = next((type(matrix) for matrix in (true, pred) if _is_sparse(matrix)), None)
+    return (true, pred) if sparse is None else (sparse(true), sparse(pred))
+
+
+def check_labels(labels: Any) -> list[Any]:
+    return as_column(as_array(labels, "labels"), "labels").tolist()
+
+
+def check_columns(labels: Any, columns: int) -> list[int]:
+    chosen = check_labels(labels)
+    if not chosen or not all(label in range(columns) for label in chosen):
+        raise ValueError(
+            f"For indicator matrices, labels are column numbers from 0 to {columns - 1}; "
+            f"got {reprlib.repr(chosen)}."
+        )
+    return [int(label) for label in chosen]
+
+
+def check_option(name: str, value: Any, options: tuple[Any, ...]) -> None:
+    if not (value is None or isinstance(value, str)) or value not in options:
+        raise ValueError(f"{name} must be one of {options}; got {value!r}.")
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+
+
+def check_beta(beta: Any) -> None:
+    if not (isinstance(beta, float | numbers.Real) and beta >= 0):
+        raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")
+
+
+def check_warn_for(warn_for: Any) -> None:
+    if not isinstance(warn_for, tuple | list | set):
+        raise ValueError(f"warn_for must be a tuple, list or set of names; got {warn_for!r}.")
+
+
+def check_zero_division(zero_division: Any) -> float | None:
+    """The value of an undefined rate, or None for 0 with a warning."""
+    if isinstance(zero_division, str) and zero_division == "warn":
+        return None
+    if isinstance(zero_division, numbers.Real):
+        value = float(zero_division)
+        if value in (0, 1) or value != value:
+            return value
+    raise ValueError(f"zero_division must be 'warn', 0, 1 or NaN; got {zero_division!r}.")
+
+
+def check_average(average: Any, multilabel: bool) -> None:
+    check_option("average", average, _AVERAGES)
+    if average == ("binary" if multilabel else "samples"):
+        kind = "indicator matrices" if multilabel else "one label a row"
+        others = tuple(option for option in _AVERAGES if option != average)
+        raise ValueError(f"average={average!r} does not apply to {kind}. Use one of {others}.")
+
+
+def check_pos_label(classes: list[Any], pos_label: Any) -> int:
+    """The index of the positive class, or `len(classes)` if no row has it."""
+    if len(classes) > 2:
+        raise ValueError(
+            f"The labels are multiclass, {reprlib.repr(classes)}, but average='binary'. "
+            "Choose average='micro', 'macro', 'weighted' or None."
+        )
+    if pos_label in classes:
+        return classes.index(pos_label)
+    if len(classes) == 2 or not isinstance(pos_label, int | str | numbers.Real | np.bool_):
+        raise ValueError(f"pos_label={pos_label!r} is not a valid label. Use one of {classes}.")
+    return len(classes)
+
+
+def check_some_are_true(labels: list[Any], places_of_true: np.ndarray) -> None:
+    if not (places_of_true < len(labels)).any():
+        raise ValueError(
+            f"At least one of labels must occur in y_true; got {reprlib.repr(labels)}."
+        )
+
+
+def _is_sparse(values: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(values)
+
+
+def _read(values: Any, name: str) -> tuple[Any, Any]:
+    """A column or a matrix of two or more columns, and an array of the same shape."""
+    if type(values) is not np.ndarray and _is_sparse(values):
+        if values.ndim != 2 or values.shape[1] < 2:
+            raise TypeError(f"A sparse {name} needs two or more columns; got {values.shape}.")
+        return values, values
+    array = as_array_or_coded(values, name)
+    if isinstance(array, Coded):
+        return array, array.codes
+    if array.ndim != 1 and (array.ndim > 2 or array.shape[1] < 2):
+        array = as_column(array, name)
+    return array, array
+
+
+def _indicators(matrix: Any, name: str, keep_values: bool) -> Any:
+    sparse = _is_sparse(matrix)
+    if sparse:
+        matrix = matrix.tocsr(copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+    values = matrix.data if sparse else matrix
+    if values.dtype.kind == "b":
+        return matrix
+    try:
+        if values.dtype.kind in "iuf":
+            ones = values == 1
+            if np.count_nonzero(ones) + np.count_nonzero(values == 0) == values.size:
+                return matrix.astype(bool) if sparse else ones
+        _check_two_values(values.reshape(-1), name, keep_values and not sparse)
+    except BadValueError as error:
+        index = int(error.position)  # type: ignore[arg-type]
+        if sparse:
+            row = np.searchsorted(matrix.indptr, index, side="right") - 1
+            raise error.at((int(row), int(matrix.indices[index]))) from None
+        raise error.at(position_in(matrix.shape, index)) from None
+    return matrix if keep_values else matrix.astype(bool)
+
+
+def _check_two_values(values: np.ndarray, name: str, any_two: bool) -> None:
+    """One whole number beside 0 marks a label. Rows that are only compared may use any two."""
+    distinct, codes = encode_labels(values, name)
+    if distinct.dtype.kind not in "biuf":
+        raise ValueError(f"{name} is a matrix, so it must hold 0 and 1; got dtype {values.dtype}.")
+    if len(distinct) > 2 or (np.count_nonzero(distinct) == 2 and not any_two):
+        remedy = "A matrix marks its labels with 1 and the rest with 0."
+        refuse_first(name, values, ((distinct != 0) & (distinct != 1))[codes], "the value {}", remedy)
