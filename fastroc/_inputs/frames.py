@@ -53,7 +53,9 @@ def _read_polars(pl: Any, values: Any) -> np.ndarray | Coded | None:
             return np.array(values.to_list(), dtype=object)
     elif len(values) and dtype in (pl.Categorical, pl.Enum):
         keys = values.to_physical()
-        rows, codes = number_keys((keys.cast(pl.Int64).fill_null(-1) if keys.null_count() else keys).to_numpy())
+        rows, codes = number_keys(
+            (keys.cast(pl.Int64).fill_null(-1) if keys.null_count() else keys).to_numpy()
+        )
         return Coded(values.gather(rows).cast(pl.String).to_numpy(), codes)
     elif len(values) and dtype == pl.String:
         rows, codes = number_keys(values.hash().to_numpy().view(np.int64))

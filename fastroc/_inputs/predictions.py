@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.arrays import as_array, as_array_or_coded, as_column, check_length, check_not_empty
+from fastroc._inputs.arrays import (
+    as_array,
+    as_array_or_coded,
+    as_column,
+    check_length,
+    check_not_empty,
+)
 from fastroc._inputs.classes import encode_labels
 from fastroc._inputs.errors import BadValueError, position_in, refuse_first
 from fastroc._inputs.numbering import Coded, look_up
@@ -220,4 +226,6 @@ def _check_two_values(values: np.ndarray, name: str, any_two: bool) -> None:
         raise ValueError(f"{name} is a matrix, so it must hold 0 and 1; got dtype {values.dtype}.")
     if len(distinct) > 2 or (np.count_nonzero(distinct) == 2 and not any_two):
         remedy = "A matrix marks its labels with 1 and the rest with 0."
-        refuse_first(name, values, ((distinct != 0) & (distinct != 1))[codes], "the value {}", remedy)
+        refuse_first(
+            name, values, ((distinct != 0) & (distinct != 1))[codes], "the value {}", remedy
+        )

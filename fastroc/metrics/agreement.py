@@ -120,4 +120,6 @@ def _cells(predictions: inputs.Predictions, labels: Any) -> np.ndarray:
     places = inputs.places_among(labels, classes)
     true, pred = look_up(places, true), look_up(places, pred)
     inputs.check_some_are_true(labels, true)
-    return tallies.confusion_cells(true, pred, predictions.weights, len(labels) + 1)[:-1, :-1].copy()
+    return tallies.confusion_cells(true, pred, predictions.weights, len(labels) + 1)[
+        :-1, :-1
+    ].copy()

@@ -193,7 +193,9 @@ class _Counted(NamedTuple):
         single = isinstance(values, float)
         if math.isnan(values) if single else np.isnan(values).any():
             if self.undefined is None and warns:
-                where = "" if single else " for rows" if self.average == "samples" else " for classes"
+                where = (
+                    "" if single else " for rows" if self.average == "samples" else " for classes"
+                )
                 warn(
                     f"{name.capitalize()} is ill-defined{where} with no {_UNDEFINED_WITHOUT[name]}, "
                     "and is set to 0. Choose another value with zero_division."
