@@ -193,12 +193,11 @@ class _Counted(NamedTuple):
         single = isinstance(values, float)
         if math.isnan(values) if single else np.isnan(values).any():
             if self.undefined is None and warns:
-                where = (
-                    "" if single else " for rows" if self.average == "samples" else " for classes"
-                )
+                parts = "rows" if self.average == "samples" else "classes"
                 warn(
-                    f"{name.capitalize()} is ill-defined{where} with no {_UNDEFINED_WITHOUT[name]}, "
-                    "and is set to 0. Choose another value with zero_division."
+                    f"{name.capitalize()} is ill-defined {'' if single else f'for {parts} '}"
+                    f"with no {_UNDEFINED_WITHOUT[name]}, and is set to 0. "
+                    "Choose another value with zero_division."
                 )
             filler = self.undefined or 0.0
             values = filler if single else np.nan_to_num(values, nan=filler)

@@ -1,0 +1,370 @@
+"""Metrics of predicted labels, against scikit-learn and known answers."""
+
+import inspect
+import math
+import tracemalloc
+import warnings
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from sklearn import metrics as sk
+
+import fastroc
+from fastroc.results import rates
+
+AVERAGED = [
+    "precision_score",
+    "recall_score",
+    "f1_score",
+    "fbeta_score",
+    "precision_recall_fscore_support",
+]
+OVERALL = ["confusion_matrix", "accuracy_score", "balanced_accuracy_score", "matthews_corrcoef"]
+SPELLINGS = [
+    np.array([0, 1, 2, 3]),
+    np.array([1, 0, 2, 3], np.uint8),
+    np.array([-1, 1, 0, 2**40]),
+    np.array([0.0, 1.0, 5.0, -2.0]),
+    np.array([False, True, True, False]),
+    np.array(["b", "a", "cc", ""]),
+    np.array(["b", "a", "cc", "é"], object),
+]
+OPTIONS = {
+    "average": ["binary", "micro", "macro", "weighted", "samples", None],
+    "zero_division": ["warn", "warn", 0, 1.0, np.nan],
+    "beta": [0, 0.5, 1, 3.0, np.inf],
+    "warn_for": [("precision", "recall", "f-score"), (), ["recall"], {"f-score"}],
+    "adjusted": [False, True],
+}
+
+
+def outcome(function, *args, **kwargs):
+    """The result or the kind of refusal, and the names of the warnings."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        try:
+            result = function(*args, **kwargs)
+        except ValueError:
+            return ValueError, []
+    # Where NumPy warns of scikit-learn's division by zero, fastroc warns in its own words.
+    names = [w.category.__name__.replace("Runtime", "UndefinedMetric") for w in caught]
+    if function.__module__.startswith("fastroc"):
+        assert all(w.filename == __file__ for w in caught)
+    return result, sorted(names)
+
+
+def assert_same(ours, theirs):
+    assert type(ours) is type(theirs)
+    if isinstance(theirs, tuple):
+        for pair in zip(ours, theirs, strict=True):
+            assert_same(*pair)
+    elif isinstance(theirs, float | np.ndarray):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-12, atol=1e-12, strict=True)
+    else:
+        assert ours == theirs
+
+
+def assert_drop_in(name, *args, **kwargs):
+    assert_same(*(outcome(getattr(library, name), *args, **kwargs) for library in (fastroc, sk)))
+
+
+def random_options(rng, name, rows, labels):
+    def pick(options):
+        return options[rng.integers(len(options))]
+
+    weights = [
+        None,
+        None,
+        rng.integers(0, 4, rows),
+        rng.integers(0, 9, rows) / 8,
+    ]
+    if name != "accuracy_score":  # Unnormalized, scikit-learn adds bools up to 1 at most.
+        weights.append(rng.random(rows) < 0.8)
+    choices = OPTIONS | {
+        "sample_weight": weights,
+        "labels": [None, None, rng.permutation(labels)[: rng.integers(1, len(labels) + 1)]],
+        "pos_label": labels[:3].tolist(),
+        "normalize": [True, False] if name == "accuracy_score" else [None, "true", "pred", "all"],
+    }
+    parameters = inspect.signature(getattr(sk, name)).parameters
+    return {key: pick(options) for key, options in choices.items() if key in parameters}
+
+
+seeds = st.integers(0, 2**32).map(np.random.default_rng)
+
+
+@pytest.mark.parametrize("name", AVERAGED + OVERALL)
+def test_signature_is_that_of_scikit_learn(name):
+    ours, theirs = (
+        [
+            (p.name, p.kind, p.default)
+            for p in inspect.signature(getattr(library, name)).parameters.values()
+        ]
+        for library in (fastroc, sk)
+    )
+    assert ours == theirs
+
+
+@pytest.mark.parametrize("name", AVERAGED + OVERALL)
+@settings(max_examples=120)
+@given(rng=seeds)
+def test_one_label_a_row_agrees_with_scikit_learn(name, rng):
+    spelling, rows = SPELLINGS[rng.integers(len(SPELLINGS))], rng.choice([1, 2, 4, 12])
+    true, pred = (spelling[rng.integers(0, rng.choice([1, 2, 2, 2, 3, 4]), rows)] for _ in "tp")
+    assert_drop_in(name, true, pred, **random_options(rng, name, rows, spelling))
+
+
+@pytest.mark.parametrize("name", [*AVERAGED, "accuracy_score"])
+@given(rng=seeds)
+def test_indicator_matrices_agree_with_scikit_learn(name, rng):
+    shape = (rng.choice([1, 3, 9]), rng.integers(2, 5))
+    containers = [
+        np.asarray,
+        np.asfortranarray,
+        sparse.csr_matrix,
+        sparse.csc_array,
+        sparse.coo_array,
+    ]
+    dtype = rng.choice(["?", "i8", "f4"])
+    true, pred = (
+        containers[rng.integers(5)]((rng.random(shape) < rng.choice([0.1, 0.5, 0.9])).astype(dtype))
+        for _ in "tp"
+    )
+    options = random_options(rng, name, shape[0], np.arange(shape[1] + (rng.random() < 0.1)))
+    assert_drop_in(name, true, pred, **options)
+
+
+@pytest.mark.parametrize("classes", [2, 5, 300])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_long_inputs_agree_on_any_number_of_threads(rng, classes, weighted):
+    true = rng.integers(0, classes, 140_000)
+    pred = np.where(rng.random(len(true)) < 0.6, true, rng.integers(0, classes, len(true)))
+    options = {"sample_weight": rng.random(len(true)) if weighted else None}
+    for name in [*OVERALL, "precision_recall_fscore_support"]:
+        with fastroc.threads(1):
+            alone = getattr(fastroc, name)(true, pred, **options)
+        with fastroc.threads(3):
+            np.testing.assert_array_equal(getattr(fastroc, name)(true, pred, **options), alone)
+        assert_same(alone, getattr(sk, name)(true, pred, **options))
+
+
+@pytest.mark.parametrize("stray", [2, -1, 2**32, 0.5, np.nan])
+@pytest.mark.parametrize("side", [0, 1])
+def test_one_stray_label_at_the_end_is_seen(stray, side):
+    columns = [np.arange(140_000) % 2, np.arange(140_000) % 2]
+    columns[side] = np.append(columns[side][:-1], stray)
+    with pytest.raises(ValueError, match=r"multiclass|position 139999"):
+        fastroc.f1_score(*columns)
+
+
+@given(rng=seeds)
+def test_specificity_and_fpr_follow_the_counts_of_scikit_learn(rng):
+    rows, multilabel = rng.choice([1, 3, 12]), rng.random() < 0.5
+    true, pred = rng.integers(0, 2, (2, rows, 3)) if multilabel else rng.integers(0, 3, (2, rows))
+    if multilabel and rng.random() < 0.5:
+        true = sparse.csr_array(true)
+    options = {
+        "sample_weight": rng.integers(1, 9, rows) / 8 if rng.random() < 0.5 else None,
+        "labels": rng.permutation(3)[:2],
+    }
+    tn, fp, fn, tp = sk.multilabel_confusion_matrix(true, pred, **options).reshape(-1, 4).T
+    for function, hits in ((fastroc.specificity_score, tn), (fastroc.false_positive_rate, fp)):
+        each = np.array([h / n if n else 1.0 for h, n in zip(hits, tn + fp, strict=True)])
+        expected = {
+            None: each,
+            "macro": each.mean(),
+            "micro": hits.sum() / (tn + fp).sum() if (tn + fp).any() else 1,
+            "weighted": np.average(each, weights=tp + fn if (tp + fn).any() else None),
+        }
+        for average, value in expected.items():
+            found = function(true, pred, average=average, zero_division=1, **options)
+            assert found == pytest.approx(value, abs=1e-12)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_rounding_invents_no_negatives(rng, container):
+    weights, pred = rng.random(1000), rng.integers(0, 2, (1000, 2))
+    with pytest.warns(fastroc.UndefinedMetricWarning, match="no actual negatives"):
+        assert fastroc.specificity_score(np.ones(1000), pred[:, 0], sample_weight=weights) == 0
+    options = {"average": None, "sample_weight": weights, "zero_division": np.nan}
+    assert np.isnan(fastroc.specificity_score(container(np.ones((1000, 2))), pred, **options)).all()
+
+
+def test_light_rows_survive_beside_heavy_ones():
+    weights = [1e30, 3, 1]
+    assert fastroc.specificity_score([1, 0, 0], [1, 0, 1], sample_weight=weights) == 0.75
+    assert fastroc.specificity_score([1, 0, 0], [0, 0, 1], sample_weight=weights) == 0.75
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e290])
+@pytest.mark.parametrize("classes", [2, 4])
+def test_the_scale_of_the_weights_does_not_matter(rng, scale, classes):
+    true, pred, weights = *rng.integers(0, classes, (2, 50)), rng.random(50)
+    found = fastroc.matthews_corrcoef(true, pred, sample_weight=weights * scale)
+    assert found == pytest.approx(
+        sk.matthews_corrcoef(true, pred, sample_weight=weights), abs=1e-12
+    )
+
+
+def test_integer_weights_stay_exact_in_the_confusion_matrix():
+    cells = fastroc.confusion_matrix([0, 0, 1], [0, 0, 1], sample_weight=[2**53, 1, 1])
+    assert cells.tolist() == [[2**53 + 1, 0], [0, 1]]
+
+
+def test_false_positive_rate_divides_by_the_negatives():
+    true, pred = [0] * 8 + [1], [1] * 2 + [0] * 6 + [1]
+    assert fastroc.false_positive_rate(true, pred) == 1 / 4
+    assert fastroc.specificity_score(true, pred) == 3 / 4
+
+
+def test_f1_comes_from_counts():
+    assert fastroc.f1_score([1, 1, 0], [0, 0, 0], zero_division=1) == 0
+
+
+def test_mcc_does_not_overflow():
+    counts = [90_000, 90_000, 10_000, 10_000]
+    true, pred = np.repeat([1, 0, 0, 1], counts), np.repeat([1, 0, 1, 0], counts)
+    assert fastroc.matthews_corrcoef(true, pred) == 0.8
+
+
+def test_many_classes_need_no_square_matrix():
+    true = np.arange(100_000)
+    pred = np.where(true % 2, true, 0)
+    fastroc.f1_score(true, pred, average="macro")  # Compiling takes memory too.
+    tracemalloc.start()
+    found = (
+        fastroc.balanced_accuracy_score(true, pred),
+        fastroc.recall_score(true, pred, average="macro"),
+    )
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert found == (0.50001, 0.50001)
+    assert peak < 500 * len(true)
+
+
+def test_large_labels_of_different_dtypes_stay_apart():
+    true, pred = np.array([2**53, 2**53 + 1]), np.array([2**53, 2**53], np.uint64)
+    assert fastroc.accuracy_score(true, pred) == fastroc.accuracy_score(true, true * 1.0) == 0.5
+
+
+def test_sparse_input_is_left_as_it_was():
+    true = sparse.csr_array(([1, 0, 1], [1, 0, 0], [0, 2, 3]), shape=(2, 2))
+    assert fastroc.f1_score(true, [[0, 1], [1, 0]], average="micro") == 1
+    assert (true.data.tolist(), true.indices.tolist()) == ([1, 0, 1], [1, 0, 0])
+
+
+@pytest.mark.parametrize("name", ["accuracy_score", "precision_recall_fscore_support"])
+def test_masks_of_0_and_255(rng, name):
+    assert_drop_in(name, *(255 * rng.integers(0, 2, (2, 9, 3))))
+
+
+def test_matrices_of_signs_are_compared_but_not_counted():
+    true, pred = [[1, -1], [-1, 1]], [[1, -1], [1, 1]]
+    assert_drop_in("accuracy_score", true, pred)
+    with pytest.raises(ValueError, match=r"y_true has the value -1 at position \(0, 1\)"):
+        fastroc.f1_score(true, pred, average="micro")
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning:sklearn")
+@pytest.mark.parametrize(
+    ("name", "true", "pred", "options", "message"),
+    [
+        ("f1_score", [], [], {}, "empty"),
+        ("f1_score", [0, 1], [0, 1, 1], {}, "y_pred has 3 rows but y_true has 2"),
+        (
+            "f1_score",
+            [0, 1],
+            [0.0, 0.7],
+            {},
+            r"y_pred has a continuous value \(0.7\) at position 1",
+        ),
+        ("f1_score", [0, np.nan], [0, 1], {}, "y_true has a missing value"),
+        ("f1_score", [0, np.inf], [0, 1], {}, "y_true has a continuous value"),
+        ("f1_score", [0, 1], [0, 1j], {}, "complex"),
+        ("f1_score", [0, 1], ["0", "1"], {}, "one kind of label"),
+        ("f1_score", ["a", "b"], ["a", "b"], {}, "pos_label=1"),
+        ("f1_score", [0, 1], [0, 1], {"pos_label": None}, "pos_label=None"),
+        ("f1_score", [0, 1], [0, 2], {}, "multiclass"),
+        ("f1_score", [0, 1], [0, 1], {"average": "mean"}, "average must be"),
+        ("f1_score", [0, 1], [0, 1], {"zero_division": 0.5}, "zero_division"),
+        ("f1_score", [0, 1], [0, 1], {"sample_weight": [0, 0]}, "all zero"),
+        ("f1_score", [0, 1], [0, 1], {"sample_weight": [1]}, "sample_weight has 1 rows"),
+        ("f1_score", [0, 1], [0, 1], {"sample_weight": [1, np.nan]}, "NaN"),
+        ("fbeta_score", [0, 1], [0, 1], {"beta": -1}, "beta"),
+        ("fbeta_score", [0, 1], [0, 1], {"beta": np.nan}, "beta"),
+        ("precision_recall_fscore_support", [0, 1], [0, 1], {"warn_for": "recall"}, "warn_for"),
+        ("accuracy_score", [0, 1], [[0.6, 0.4], [0.1, 0.9]], {}, "argmax"),
+        ("accuracy_score", np.eye(2), [[1, 0], [0.1, 0.9]], {}, r"0.1\) at position \(1, 0\)"),
+        ("accuracy_score", np.eye(2), [[1, 0], [2, 0]], {}, r"2 at position \(1, 0\)"),
+        (
+            "accuracy_score",
+            np.eye(2),
+            sparse.csr_array([[1, 0], [0, 2]]),
+            {},
+            r"2 at position \(1, 1\)",
+        ),
+        ("accuracy_score", np.eye(2), [["a", "b"], ["a", "b"]], {}, "0 and 1"),
+        ("accuracy_score", np.ones((2, 2, 2)), np.ones((2, 2, 2)), {}, "shape"),
+        ("accuracy_score", [0, 1], [0, 1], {"normalize": "all"}, "True or False"),
+        ("confusion_matrix", [0, 1], [0, 1], {"normalize": True}, "normalize must be"),
+        ("confusion_matrix", [0, 1], [0, 1], {"labels": []}, "At least one"),
+        ("confusion_matrix", [0, 0], [0, 1], {"labels": [1]}, "At least one"),
+        *[
+            (name, np.eye(2), np.eye(2), {}, "one label a row")
+            for name in OVERALL
+            if name != "accuracy_score"
+        ],
+    ],
+)
+def test_refusals_name_the_cause(name, true, pred, options, message):
+    with pytest.raises(ValueError, match=message):
+        getattr(fastroc, name)(true, pred, **options)
+    with pytest.raises((ValueError, TypeError)):
+        getattr(sk, name)(true, pred, **options)
+
+
+def test_negative_weights_are_refused():
+    with pytest.raises(ValueError, match=r"negative weight \(-1.0\) at position 1"):
+        fastroc.confusion_matrix([0, 1], [0, 1], sample_weight=[2, -1])
+
+
+EXACT_RATES = {
+    rates.precision: lambda tp, fp, tn, fn: tp / (tp + fp),
+    rates.recall: lambda tp, fp, tn, fn: tp / (tp + fn),
+    rates.specificity: lambda tp, fp, tn, fn: tn / (tn + fp),
+    rates.fpr: lambda tp, fp, tn, fn: fp / (tn + fp),
+    rates.fnr: lambda tp, fp, tn, fn: fn / (tp + fn),
+    rates.npv: lambda tp, fp, tn, fn: tn / (tn + fn),
+    rates.accuracy: lambda tp, fp, tn, fn: (tp + tn) / (tp + fp + tn + fn),
+    rates.f1: lambda tp, fp, tn, fn: 2 * tp / (2 * tp + fp + fn),
+    lambda *table: rates.fbeta(*table, 3): lambda tp, fp, tn, fn: 10 * tp / (10 * tp + fp + 9 * fn),
+    rates.balanced_accuracy: lambda tp, fp, tn, fn: (tp / (tp + fn) + tn / (tn + fp)) / 2,
+    rates.youden: lambda tp, fp, tn, fn: tp / (tp + fn) - fp / (tn + fp),
+    rates.mcc: lambda tp, fp, tn, fn: (
+        math.sqrt((tp * tn - fp * fn) ** 2 / ((tp + fp) * (tp + fn) * (tn + fp) * (tn + fn)))
+        * (1 if tp * tn >= fp * fn else -1)
+    ),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("counts", "tolerance"),
+    [([0, 1, 3, 7], 0), ([0, 5, 2**60], 1e-15), ([0.0, 1e-300, 0.3, 2e299], 1e-15)],
+)
+def test_rates_of_numbers_and_arrays_match_exact_arithmetic(counts, tolerance):
+    tables = np.array(np.meshgrid(*[counts] * 4)).reshape(4, -1)
+    for rate, exact in EXACT_RATES.items():
+        for found, table in zip(rate(*tables), tables.T.tolist(), strict=True):
+            try:
+                expected = float(exact(*map(Fraction, table)))
+            except ZeroDivisionError:
+                expected = math.nan
+            assert not abs(found) > 1
+            assert [found, rate(*table)] == pytest.approx(
+                [expected] * 2, rel=0, abs=tolerance, nan_ok=True
+            )
