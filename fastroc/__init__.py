@@ -18,23 +18,43 @@ from fastroc.metrics.class_rates import (
     recall_score,
     specificity_score,
 )
+from fastroc.metrics.curves import (
+    auc,
+    confusion_matrix_at_thresholds,
+    det_curve,
+    precision_recall_curve,
+    roc_curve,
+)
+from fastroc.metrics.evaluate import evaluate
+from fastroc.results.confusion import Confusion
+from fastroc.results.evaluation import Evaluation
+from fastroc.results.interval import Interval
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Confusion",
+    "Evaluation",
+    "Interval",
     "UndefinedMetricWarning",
     "accuracy_score",
+    "auc",
     "average_precision_score",
     "balanced_accuracy_score",
     "confusion_matrix",
+    "confusion_matrix_at_thresholds",
+    "det_curve",
+    "evaluate",
     "f1_score",
     "false_positive_rate",
     "fbeta_score",
     "matthews_corrcoef",
+    "precision_recall_curve",
     "precision_recall_fscore_support",
     "precision_score",
     "recall_score",
     "roc_auc_score",
+    "roc_curve",
     "specificity_score",
     "threads",
 ]

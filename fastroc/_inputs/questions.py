@@ -1,0 +1,62 @@
+"""The arguments of questions put to a result: levels, names, rates and limits."""
+
+import numbers
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from fastroc._inputs.arrays import as_array, as_column
+from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.numbers import check_scores
+
+
+def check_level(level: Any) -> float:
+    if not (isinstance(level, numbers.Real) and 0 < float(level) < 1):
+        raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
+    return float(level)
+
+
+def check_name(value: Any, name: str, known: Collection[str]) -> str:
+    if not (isinstance(value, str) and value in known):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, known))}; got {value!r}.")
+    return value
+
+
+def check_rates(values: Any, name: str) -> np.ndarray:
+    """One rate or several, as a flat float64 array."""
+    array = as_array(values if np.ndim(values) else np.reshape(values, 1), name)
+    rates = check_scores(as_column(array, name), name).astype(np.float64)
+    outside = (rates < 0) | (rates > 1)
+    if outside.any():
+        refuse_first(name, rates, outside, "{}", "A rate lies between 0 and 1.")
+    return rates
+
+
+def check_span(fpr: Any, tpr: Any) -> tuple[float, float]:
+    """The ends of whichever range of a partial AUC was given."""
+    if (fpr is None) == (tpr is None):
+        raise ValueError("Give exactly one of fpr and tpr, such as fpr=(0, 0.1) or tpr=(0.9, 1).")
+    name, span = ("fpr", fpr) if tpr is None else ("tpr", tpr)
+    ends = check_rates(span, name).tolist()
+    if len(ends) != 2 or ends[0] >= ends[1]:
+        raise ValueError(f"{name} must be a pair (low, high) with low < high; got {span!r}.")
+    return ends[0], ends[1]
+
+
+def check_limits(limits: Any, name: str, known: Collection[str]) -> dict[str, float]:
+    if limits is None:
+        return {}
+    if not isinstance(limits, Mapping):
+        raise ValueError(f"{name} must be a dict such as {{'recall': 0.9}}; got {limits!r}.")
+    for key, limit in limits.items():
+        check_name(key, f"A key of {name}", known)
+        if not isinstance(limit, numbers.Real) or limit != limit:
+            raise ValueError(f"{name}[{key!r}] must be a number; got {limit!r}.")
+    return {key: float(limit) for key, limit in limits.items()}
+
+
+def check_beta(beta: Any) -> float:
+    if not (isinstance(beta, numbers.Real) and float(beta) >= 0):
+        raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")
+    return float(beta)

@@ -1,0 +1,230 @@
+"""Every question about one model's scores, answered from one sort."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fastroc._engine.areas import average_precision_of, roc_auc_of
+from fastroc._engine.counts import Counts
+from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.questions import check_rates
+from fastroc._inputs.thresholds import check_thresholds, is_single
+from fastroc._warnings import warn
+from fastroc.results import bounds, curves, delong, partial, points
+from fastroc.results.confusion import Confusion
+from fastroc.results.interval import Interval
+from fastroc.results.tables import format_value
+
+_MORE_BINS = "Raise max_bins, or leave it out."
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Evaluation:
+    """Areas, curves and operating points of one model. Made by `evaluate` or an `Accumulator`.
+
+    It is immutable and can be pickled. A value that needs an absent class is NaN, with an
+    `UndefinedMetricWarning`.
+
+    If an accumulator merged scores into bins, `exact` is false. The thresholds are then the bins'
+    lowest scores, and `bin_maxima` has their highest. Counts at those thresholds are still exact,
+    but curves, and what is read from them, know nothing of the points in between.
+    """
+
+    counts: Counts
+    bin_maxima: np.ndarray | None = None
+
+    @property
+    def positives(self) -> float:
+        """The number of positive rows, or their weight."""
+        return self.counts.positives
+
+    @property
+    def negatives(self) -> float:
+        """The number of negative rows, or their weight."""
+        return self.counts.negatives
+
+    @cached_property
+    def thresholds(self) -> np.ndarray:
+        """The distinct scores, highest first."""
+        return points.read_only(self.counts.thresholds)
+
+    @cached_property
+    def exact(self) -> bool:
+        """False if distinct scores were merged into bins."""
+        return self.bin_maxima is None or not self._mixed_bins.any()
+
+    @property
+    def roc_auc(self) -> float:
+        """The area under the ROC curve, or the midpoint of its bounds if not `exact`."""
+        return sum(self.roc_auc_bounds) / 2
+
+    @property
+    def average_precision(self) -> float:
+        """The step sum under the precision-recall curve, or the midpoint of its bounds."""
+        return sum(self.average_precision_bounds) / 2
+
+    @property
+    def roc_auc_bounds(self) -> tuple[float, float]:
+        """`(low, high)`, certain to hold the AUC of these rows. They are equal if `exact`."""
+        self._is_defined("AUC")
+        return self._roc_auc_bounds
+
+    @property
+    def average_precision_bounds(self) -> tuple[float, float]:
+        """`(low, high)`, certain to hold the average precision. They are equal if `exact`."""
+        self._is_defined("average precision", needs_negatives=False)
+        return self._average_precision_bounds
+
+    @property
+    def ks(self) -> float:
+        """The Kolmogorov-Smirnov statistic: the largest value of `abs(tpr - fpr)`."""
+        return points.largest_gap(self.counts) if self._is_defined("KS statistic") else math.nan
+
+    @property
+    def equal_error_rate(self) -> float:
+        """The rate at which `fpr` equals `fnr`, on the line through the ROC points."""
+        defined = self._is_defined("equal error rate")
+        return points.equal_error_rate(self.counts) if defined else math.nan
+
+    def partial_auc(self, fpr: Any = None, tpr: Any = None, *, standardized: bool = False) -> float:
+        """The area of recall over `fpr=(low, high)`, or of specificity over `tpr=(low, high)`.
+
+        `standardized` rescales it, after McClish, so that chance is 0.5 and perfection is 1.
+        """
+        area = partial.partial_auc(self.counts, fpr, tpr, standardized)
+        if self._is_defined("partial AUC") and math.isnan(area):
+            warn("The curve is so far below chance that its standardized area is undefined.")
+        return area
+
+    def roc_auc_interval(self, level: float = 0.95, *, method: str = "delong") -> Interval:
+        """DeLong's confidence interval of an unweighted AUC, cut to [0, 1].
+
+        `method="logit"` builds it on the logit scale, which covers better on small samples.
+        """
+        if not self.exact:
+            raise ValueError(f"DeLong's method needs exact ranks, and bins merged. {_MORE_BINS}")
+        auc = self._roc_auc_bounds[0]
+        return delong.auc_interval(auc, delong.auc_variance(self.counts, auc), level, method)
+
+    def roc_curve(self, *, drop_intermediate: bool = True) -> curves.RocCurve:
+        """`(fpr, tpr, thresholds)`, as `fastroc.roc_curve` gives them."""
+        self._is_defined("ROC curve")
+        return curves.roc_curve(self.counts, drop_intermediate, self._type_with_infinity())
+
+    def precision_recall_curve(
+        self, *, drop_intermediate: bool = False
+    ) -> curves.PrecisionRecallCurve:
+        """`(precision, recall, thresholds)`, as `fastroc.precision_recall_curve` gives them."""
+        self._is_defined("recall", needs_negatives=False)
+        return curves.precision_recall_curve(self.counts, drop_intermediate)
+
+    def det_curve(self, *, drop_intermediate: bool = False) -> curves.DetCurve:
+        """`(fpr, fnr, thresholds)`, as `fastroc.det_curve` gives them."""
+        self._is_defined("DET curve")
+        return curves.det_curve(self.counts, drop_intermediate, self._type_with_infinity())
+
+    def at(self, threshold: Any) -> Confusion:
+        """The outcome of `score >= threshold`: numbers for one threshold, arrays for several.
+
+        Python numbers are first rounded to the scores' float type, as `>=` on an array does.
+        NumPy values are compared exactly.
+        """
+        counts = self.counts
+        if threshold is self.thresholds:
+            return points.confusion_everywhere(counts)
+        shown, compared = check_thresholds(threshold, counts.thresholds.dtype, counts.bfloat16)
+        taken = points.scores_reaching(counts.thresholds, compared)
+        if self.bin_maxima is not None:
+            inside = points.scores_reaching(self.bin_maxima, compared) != taken
+            if inside.any():
+                remedy = (
+                    f"Its counts are unknown: use one of this result's thresholds. {_MORE_BINS}"
+                )
+                refuse_first("threshold", shown, inside, "a value inside a bin ({})", remedy)
+        tp, fp = points.total_of_first(counts.tps, taken), points.total_of_first(counts.fps, taken)
+        if is_single(threshold):
+            return points.confusion_of(counts, shown.item(), tp.item(), fp.item())
+        return points.confusion_of(counts, shown, tp, fp)
+
+    def best(
+        self,
+        metric: str | Callable[[Confusion], Any],
+        *,
+        at_least: Mapping[str, float] | None = None,
+        at_most: Mapping[str, float] | None = None,
+    ) -> Confusion:
+        """The observed score that is the best threshold. The highest one wins a tie.
+
+        `metric` names a rate or count of `Confusion`: errors ("fpr", "fnr", "fp", "fn") are
+        minimised and the rest maximised. Or it is a function to maximise, called once with a
+        `Confusion` of arrays. `at_least` and `at_most` set limits, such as `{"fpr": 0.01}`.
+        Raises `ValueError` if no observed score keeps them.
+        """
+        return points.best_point(self.counts, metric, at_least, at_most)
+
+    def tpr_at(self, fpr: Any, *, interpolate: bool = False) -> Any:
+        """The highest true positive rate of any threshold whose false positive rate is <= `fpr`.
+
+        `interpolate=True` reads the line between ROC points instead. A list gives an array.
+        """
+        budgets = check_rates(fpr, "fpr")
+        if self._is_defined("ROC curve"):
+            rates = points.tpr_at(self.counts, budgets, interpolate)
+        else:
+            rates = np.full(len(budgets), np.nan)
+        return rates.item() if is_single(fpr) else rates
+
+    @cached_property
+    def _mixed_bins(self) -> np.ndarray:
+        return self.counts.thresholds != self.bin_maxima
+
+    @cached_property
+    def _roc_auc_bounds(self) -> tuple[float, float]:
+        if self.exact:
+            return (area := roc_auc_of(self.counts)), area
+        return bounds.roc_auc_bounds(self.counts, self._mixed_bins)
+
+    @cached_property
+    def _average_precision_bounds(self) -> tuple[float, float]:
+        if self.exact:
+            return (area := average_precision_of(self.counts)), area
+        return bounds.average_precision_bounds(self.counts, self._mixed_bins)
+
+    def _is_defined(self, name: str, needs_negatives: bool = True) -> bool:
+        """Warns if not."""
+        if self.positives and (self.negatives or not needs_negatives):
+            return True
+        absent = "negative" if self.positives else "positive"
+        warn(f"Only one class is present: with no {absent} row, the {name} is undefined.")
+        return False
+
+    def _type_with_infinity(self) -> type:
+        """Float64, unless it would round integer scores."""
+        scores = self.counts.thresholds
+        large = scores.dtype.kind in "iu" and max(scores.item(0), -scores.item(-1)) > 2**53
+        return object if large else np.float64
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.counts, self.bin_maxima)
+
+    def __repr__(self) -> str:
+        parts = [
+            f"roc_auc={self._format_area(*self._roc_auc_bounds)}",
+            f"average_precision={self._format_area(*self._average_precision_bounds)}",
+            f"positives={format_value('positives', self.positives)}",
+            f"negatives={format_value('negatives', self.negatives)}",
+        ]
+        if not self.exact:
+            parts.append(f"approximate: {len(self.thresholds)} bins")
+        return f"Evaluation({', '.join(parts)})"
+
+    def _format_area(self, low: float, high: float) -> str:
+        middle = f"{(low + high) / 2:.6g}"
+        if self.exact or math.isnan(low):
+            return middle
+        # Rounded outwards, so that the printed bounds are certain too.
+        return f"{middle} ({math.floor(low * 1e6) / 1e6:g} to {math.ceil(high * 1e6) / 1e6:g})"

@@ -1,0 +1,41 @@
+"""Results as columns, and columns as text."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+_ROWS_AT_EACH_END = 5
+
+
+def as_columns(result: Any, names: Iterable[str]) -> dict[str, np.ndarray]:
+    """Copies of the named attributes. A single number becomes a column of one row."""
+    return {name: np.array(getattr(result, name), ndmin=1) for name in names}
+
+
+def shown_rows(rows: int) -> np.ndarray:
+    """The rows that a printed table has room for: all, or the first and last few."""
+    if rows <= 4 * _ROWS_AT_EACH_END:
+        return np.arange(rows)
+    return np.r_[:_ROWS_AT_EACH_END, rows - _ROWS_AT_EACH_END : rows]
+
+
+def format_table(columns: Mapping[str, np.ndarray], rows: int | None = None) -> str:
+    """Aligned text. Give the full number of `rows` if the columns hold only `shown_rows`."""
+    if rows is None:
+        rows = len(next(iter(columns.values())))
+        columns = {name: column[shown_rows(rows)] for name, column in columns.items()}
+    cells = []
+    for name, column in columns.items():
+        texts = [name, *(format_value(name, value) for value in column.tolist())]
+        width = max(map(len, texts))
+        cells.append([text.rjust(width) for text in texts])
+    lines = ["  ".join(line) for line in zip(*cells, strict=True)]
+    if hidden := rows - (len(lines) - 1):
+        lines.insert(1 + _ROWS_AT_EACH_END, f"... {hidden:,} more rows")
+    return "\n".join(lines)
+
+
+def format_value(name: str, value: Any) -> str:
+    """Thresholds are given in full, so that a copied one selects the same rows."""
+    return f"{value:.6g}" if isinstance(value, float) and name != "threshold" else str(value)
