@@ -29,13 +29,19 @@ from fastroc.metrics.evaluate import evaluate
 from fastroc.results.confusion import Confusion
 from fastroc.results.evaluation import Evaluation
 from fastroc.results.interval import Interval
+from fastroc.streaming.accumulator import Accumulator
+from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
+from fastroc.streaming.per_class import OneVsRestEvaluation
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Accumulator",
     "Confusion",
     "Evaluation",
     "Interval",
+    "OneVsRestAccumulator",
+    "OneVsRestEvaluation",
     "UndefinedMetricWarning",
     "accuracy_score",
     "auc",

@@ -1,0 +1,137 @@
+"""One batch of a one-vs-rest stream, in which any class may be absent."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastroc._inputs.arrays import as_array, as_column, check_length, is_bfloat16
+from fastroc._inputs.batches import zero_ignored
+from fastroc._inputs.errors import BadValueError, position_in, refuse_first
+from fastroc._inputs.numbers import check_scores, check_weights
+from fastroc._inputs.positives import find_positives, named_of_two
+
+
+class MatrixSamples(NamedTuple):
+    """`Samples` with a column for each class. The arrays may be views of the user's data."""
+
+    positive: np.ndarray  # bool, (rows, classes)
+    scores: np.ndarray  # (rows, classes)
+    weights: np.ndarray | None  # (rows,), all above zero
+    counted: np.ndarray | None  # bool, (rows, classes); None if every cell counts
+    bfloat16: bool
+
+
+def check_matrix_batch(
+    y_true: Any, y_score: Any, sample_weight: Any, from_logits: bool, ignore_index: int | None
+) -> MatrixSamples | None:
+    """Class ids or a label matrix, against a column of scores a class. None if no row counts."""
+    labels, scores = as_array(y_true, "y_true"), as_array(y_score, "y_score")
+    check_length(scores, "y_score", len(labels))
+    if len(labels) == 0:
+        return None
+    labels = _check_shapes(labels, scores)
+    weights, kept, counted = sample_weight, None, None
+    if ignore_index is not None and labels.ndim == 1:
+        weights = zero_ignored(labels, sample_weight, ignore_index)
+    if weights is not None:
+        weights = as_column(as_array(weights, "sample_weight"), "sample_weight")
+        check_length(weights, "sample_weight", len(labels))
+        weights, kept = check_weights(weights, allow_all_zero=True)
+        if kept is not None:
+            if len(kept) == 0:
+                return None
+            labels, scores, weights = labels[kept], scores[kept], weights[kept]
+        weights = None if sample_weight is None else weights
+    if ignore_index is not None and labels.ndim == 2:
+        counted = labels != ignore_index
+        labels, scores = np.where(counted, labels, True), np.where(counted, scores, False)
+    try:
+        positive = _one_hot(labels, scores.shape[1]) if labels.ndim == 1 else _indicators(labels)
+        scores = check_scores(scores)
+    except BadValueError as error:
+        if kept is None:
+            raise
+        row, *column = np.atleast_1d(error.position).tolist()
+        raise error.at((int(kept[row]), *column) if column else int(kept[row])) from None
+    if not from_logits:
+        return MatrixSamples(positive, scores, weights, counted, is_bfloat16(y_score))
+    if labels.ndim == 2 and (positive.sum(axis=1) != 1).any():
+        raise ValueError(
+            "from_logits applies a softmax, which needs one class a row, but y_true has rows with "
+            "none or several. Multilabel logits rank as they are: leave from_logits off."
+        )
+    return MatrixSamples(positive, _softmax(scores), weights, None, False)
+
+
+def check_class_count(held: int, new: int) -> None:
+    if held != new:
+        raise ValueError(f"y_score has {new} columns, but {held} are expected: one for each class.")
+
+
+def rows_of_tensors(
+    target: Any, preds: Any, weights: Any, classes: int, *, multilabel: bool
+) -> tuple[Any, Any, Any]:
+    """PyTorch's layout (N, classes, ...) as (rows, classes). No value is read."""
+    shape = tuple(preds.shape)
+    if len(shape) < 2 or shape[1] != classes:
+        raise ValueError(f"preds must have shape (N, {classes}, ...); got {shape}.")
+    rows = (shape[0], *shape[2:])
+    expected = {"target": shape if multilabel else rows, "sample_weight": rows}
+    for (name, wanted), values in zip(expected.items(), (target, weights), strict=True):
+        if values is not None and (found := tuple(np.shape(values))) not in (wanted, (*wanted, 1)):
+            raise ValueError(f"{name} must have shape {wanted}, to match preds; got {found}.")
+    if len(shape) == 2:
+        return target, preds, weights
+    preds = preds.movedim(1, -1).reshape(-1, classes)
+    target = target.movedim(1, -1).reshape(-1, classes) if multilabel else target.reshape(-1)
+    return target, preds, None if weights is None else weights.reshape(-1)
+
+
+def check_not_logits(preds: Any, target: Any, ignore_index: int | None) -> None:
+    scores = as_array(preds, "preds")
+    if scores.min(initial=0) >= 0 and scores.max(initial=0) <= 1:
+        return
+    counted = as_array(target, "target").reshape(-1, 1) != ignore_index
+    if (outside := ((scores < 0) | (scores > 1)) & counted).any():
+        remedy = "Pass from_logits=True for a softmax, or False to rank the scores as they are."
+        refuse_first("preds", scores, outside, "{}, which is no probability,", remedy)
+
+
+def _check_shapes(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    if scores.ndim != 2 or scores.shape[1] < 2:
+        raise ValueError(
+            f"y_score must have shape (rows, classes), with 2 classes or more; got {scores.shape}. "
+            "For one score a row, use a binary accumulator or metric."
+        )
+    if labels.shape[1:] not in ((), (1,), scores.shape[1:]):
+        raise ValueError(
+            f"y_true must hold a class id for each row, or have y_score's shape {scores.shape}; "
+            f"got shape {labels.shape}."
+        )
+    return labels if labels.shape == scores.shape else as_column(labels, "y_true")
+
+
+def _one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
+    ids = check_scores(labels, "y_true")
+    positive = ids[:, np.newaxis] == np.arange(classes)
+    if np.count_nonzero(positive) != len(ids):
+        remedy = f"A class id is a column of y_score: a whole number from 0 to {classes - 1}."
+        refuse_first("y_true", labels, ~positive.any(axis=1), "an unknown class ({})", remedy)
+    return positive
+
+
+def _indicators(labels: np.ndarray) -> np.ndarray:
+    try:
+        return find_positives(labels.reshape(-1), None, named_of_two)[0].reshape(labels.shape)
+    except BadValueError as error:
+        raise error.at(position_in(labels.shape, error.position)) from None  # type: ignore[arg-type]
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """In float64 and row order, so that a row's result depends on neither its dtype nor batch."""
+    shares = logits.astype(np.float64, order="C")
+    with np.errstate(over="ignore", under="ignore"):
+        shares -= shares.max(axis=1, keepdims=True)
+        np.exp(shares, out=shares)
+        shares /= shares.sum(axis=1, keepdims=True)
+    return shares

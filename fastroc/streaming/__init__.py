@@ -1,0 +1,1 @@
+"""Accumulators: rows that arrive in batches, evaluated as if they had come at once."""

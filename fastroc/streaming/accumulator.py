@@ -1,0 +1,71 @@
+"""The accumulator of one binary problem."""
+
+from typing import Any, Self
+
+from fastroc._inputs.batches import check_batch, check_has_rows, check_max_bins, common_negative
+from fastroc.results.evaluation import Evaluation
+from fastroc.streaming.base import Stream
+from fastroc.streaming.tally import Tally
+
+
+class Accumulator(Stream):
+    """Collects batches of labels and scores, and evaluates all their rows together.
+
+    The result is exact, and the same for any split or merge order. `max_bins` bounds memory
+    instead: past that many distinct scores, neighbours share a bin and areas come with bounds.
+    Labels are bool, {0, 1} or {-1, 1}, or two values of which `pos_label` names one.
+
+    >>> acc = Accumulator()
+    >>> acc.update([0, 1], [0.1, 0.35])
+    >>> acc.update([0, 1], [0.4, 0.8])
+    >>> acc.compute().roc_auc
+    0.75
+    """
+
+    _SETTINGS = ("pos_label", "max_bins")
+
+    def __init__(self, pos_label: Any = None, max_bins: int | None = None) -> None:
+        self.pos_label, self.max_bins = pos_label, check_max_bins(max_bins)
+        self.reset()
+
+    def update(self, y_true: Any, y_score: Any, sample_weight: Any = None) -> None:
+        """Copy in a batch: labels, scores and weights of any one shape, one-class or empty too.
+
+        A bad batch raises ValueError and adds nothing. CUDA tensors are not waited for, so a bad
+        batch of those is reported by `compute`.
+        """
+        self._submit(self._add, y_true, y_score, sample_weight)
+
+    def compute(self) -> Evaluation:
+        """What `evaluate` gives on all rows so far. The accumulator can be used further."""
+        self._settle()
+        check_has_rows(self._tally.rows)
+        return Evaluation(*self._tally.bins())
+
+    def _add(
+        self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None = None
+    ) -> None:
+        samples = check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index)
+        if len(samples.scores):
+            negative_label = common_negative(self._negative_label, samples.negative_label)
+            self._tally.add(samples)
+            self._negative_label = negative_label
+
+    def _clear(self) -> None:
+        self._tally = Tally(self.max_bins)
+        self._negative_label: Any = None
+
+    def _row_count(self) -> int:
+        return self._tally.rows
+
+    def _absorb(self, other: Self) -> None:
+        negative_label = common_negative(self._negative_label, other._negative_label)
+        self._tally.merge(other._tally)
+        self._negative_label = negative_label
+
+    def _state(self) -> dict[str, Any]:
+        return {"negative_label": self._negative_label} | self._tally.state()
+
+    def _load(self, state: dict[str, Any]) -> None:
+        self._negative_label = state.get("negative_label")
+        self._tally.load(state)

@@ -1,0 +1,70 @@
+"""The stream behind the torchmetrics `GroupedAUROC`: every row, with its group's id."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from fastroc._inputs.batches import check_batch, check_group_ids, common_negative
+from fastroc._inputs.samples import Samples
+from fastroc.streaming.base import Stream
+from fastroc.streaming.tally import Column, Tally
+
+
+class _UncountedRows(Tally):
+    def _review(self) -> None:
+        """Counts would lose each row's group."""
+
+
+class GroupedRows(Stream):
+    _SETTINGS = ()
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def update(
+        self,
+        y_true: Any,
+        y_score: Any,
+        groups: Any,
+        sample_weight: Any = None,
+        ignore_index: int | None = None,
+    ) -> None:
+        self._submit(self._add, y_true, y_score, groups, sample_weight, ignore_index)
+
+    def compute(self) -> tuple[Samples, np.ndarray]:
+        """Views of all rows and of their groups."""
+        self._settle()
+        return self._tally.recent(), self._groups.first(self._tally.rows)
+
+    def _add(
+        self, y_true: Any, y_score: Any, groups: Any, sample_weight: Any, ignore_index: int | None
+    ) -> None:
+        samples = check_batch(y_true, y_score, sample_weight, None, ignore_index)
+        if len(samples.scores):
+            ids = check_group_ids(groups, y_true)
+            self._append(samples, ids if samples.kept is None else ids[samples.kept])
+
+    def _append(self, samples: Samples, groups: np.ndarray) -> None:
+        negative_label = common_negative(self._negative_label, samples.negative_label)
+        self._groups.write(self._tally.rows, groups)
+        self._tally.add(samples)
+        self._negative_label = negative_label
+
+    def _clear(self) -> None:
+        self._tally, self._groups = _UncountedRows(None), Column(np.empty(0, np.int64))
+        self._negative_label: Any = None
+
+    def _row_count(self) -> int:
+        return self._tally.rows
+
+    def _absorb(self, other: Self) -> None:
+        samples = other._tally.recent()._replace(negative_label=other._negative_label)
+        self._append(samples, other._groups.first(other._tally.rows))
+
+    def _state(self) -> dict[str, Any]:
+        groups = self._groups.first(self._tally.rows).copy()
+        return {"groups": groups, "negative_label": self._negative_label} | self._tally.state()
+
+    def _load(self, state: dict[str, Any]) -> None:
+        self._groups, self._negative_label = Column(state["groups"]), state.get("negative_label")
+        self._tally.load(state)
