@@ -2,6 +2,8 @@
 
 from fastroc._threads import threads
 from fastroc._warnings import UndefinedMetricWarning
+from fastroc.inference.delong import compare, delong_test
+from fastroc.inference.resampling import bootstrap, bootstrap_difference
 from fastroc.metrics.agreement import (
     accuracy_score,
     balanced_accuracy_score,
@@ -26,9 +28,11 @@ from fastroc.metrics.curves import (
     roc_curve,
 )
 from fastroc.metrics.evaluate import evaluate
+from fastroc.results.comparison import Comparison
 from fastroc.results.confusion import Confusion
 from fastroc.results.evaluation import Evaluation
 from fastroc.results.interval import Interval
+from fastroc.results.paired import PairedTest
 from fastroc.streaming.accumulator import Accumulator
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
 from fastroc.streaming.per_class import OneVsRestEvaluation
@@ -37,18 +41,24 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Accumulator",
+    "Comparison",
     "Confusion",
     "Evaluation",
     "Interval",
     "OneVsRestAccumulator",
     "OneVsRestEvaluation",
+    "PairedTest",
     "UndefinedMetricWarning",
     "accuracy_score",
     "auc",
     "average_precision_score",
     "balanced_accuracy_score",
+    "bootstrap",
+    "bootstrap_difference",
+    "compare",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
+    "delong_test",
     "det_curve",
     "evaluate",
     "f1_score",

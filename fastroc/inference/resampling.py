@@ -1,0 +1,174 @@
+"""Percentile bootstrap intervals."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fastroc._engine.counts import Counts
+from fastroc._engine.resampling import SortedRows, Units, find_units, measure_resamples
+from fastroc._inputs.inference import (
+    check_clusters,
+    check_metric_value,
+    check_metrics,
+    check_resamples,
+    key_of_seed,
+)
+from fastroc._inputs.questions import check_level
+from fastroc._inputs.samples import Samples, check_samples
+from fastroc._optional import needs_extra
+from fastroc._warnings import warn
+from fastroc.results.evaluation import Evaluation
+from fastroc.results.interval import Interval
+
+Metric = str | Callable[[Evaluation], float]
+
+
+def bootstrap(
+    y_true: Any,
+    y_score: Any,
+    metric: Metric = "roc_auc",
+    *,
+    resamples: int = 2000,
+    level: float = 0.95,
+    seed: Any = 0,
+    sample_weight: Any = None,
+    clusters: Any = None,
+    pos_label: Any = None,
+    progress: bool = False,
+) -> Interval:
+    """A metric of the rows, with its percentile bootstrap interval.
+
+    `y_true`, `y_score`, `sample_weight` and `clusters` have shape (n,). Each resample draws rows
+    within their class, and a drawn row keeps its weight. Where rows are not independent,
+    `clusters` names each row's user, patient or image, and those are drawn whole.
+
+    `metric` is "roc_auc", "average_precision", "ks", or a function from an `Evaluation` to a
+    number, which several threads may call at once. Resamples that lose a class, or whose metric
+    is NaN, are left out with a warning. A `seed` gives the same interval on any number of
+    threads; None gives a fresh one. `progress=True` shows a bar, and needs the "progress" extra.
+
+    >>> y, scores = [0, 0, 0, 0, 1, 1, 1, 1], [1, 2, 3, 6, 4, 5, 7, 8]
+    >>> interval = bootstrap(y, scores)
+    >>> interval.estimate, interval.low, interval.high
+    (0.875, 0.5, 1.0)
+    >>> bootstrap(y, scores, lambda ev: ev.at(5).recall).estimate
+    0.75
+    """
+    samples = check_samples(y_true, y_score, sample_weight, pos_label)
+    codes = check_clusters(clusters, y_true, samples)
+    return _interval([samples], metric, codes, resamples, level, seed, progress)
+
+
+def bootstrap_difference(
+    y_true: Any,
+    score_a: Any,
+    score_b: Any,
+    metric: Metric | tuple[Metric, Metric] = "roc_auc",
+    *,
+    resamples: int = 2000,
+    level: float = 0.95,
+    seed: Any = 0,
+    sample_weight: Any = None,
+    clusters: Any = None,
+    pos_label: Any = None,
+    progress: bool = False,
+) -> Interval:
+    """The metric of `score_a` less that of `score_b`, with its percentile bootstrap interval.
+
+    Each resample takes the same rows for both. `metric` may be a pair, one for each model, so that
+    each keeps its own threshold. The other arguments are those of `bootstrap`.
+
+    >>> y, a, b = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [10, 40, 50, 20, 30, 60]
+    >>> recalls = (lambda ev: ev.at(3).recall, lambda ev: ev.at(30).recall)
+    >>> round(bootstrap_difference(y, a, b, recalls).estimate, 3)
+    0.333
+    """
+    a = check_samples(y_true, score_a, sample_weight, pos_label, score_name="score_a")
+    b = check_samples(y_true, score_b, sample_weight, pos_label, score_name="score_b")
+    codes = check_clusters(clusters, y_true, a)
+    return _interval([a, b], metric, codes, resamples, level, seed, progress)
+
+
+def _interval(
+    columns: list[Samples],
+    metric: Any,
+    clusters: np.ndarray | None,
+    resamples: int,
+    level: float,
+    seed: Any,
+    progress: bool,
+) -> Interval:
+    """Of one column's metric, or of the difference between two."""
+    metrics, key = check_metrics(metric, len(columns)), key_of_seed(seed)
+    resamples, level = check_resamples(resamples), check_level(level)
+    units = find_units(columns[0].positive, clusters)
+    models = [
+        SortedRows(samples, units, corners_only=isinstance(each, str))
+        for samples, each in zip(columns, metrics, strict=True)
+    ]
+    classes = _classes_present(models[0].counts)
+
+    def measure(counts: list[Counts]) -> float:
+        if _classes_present(counts[0]) != classes:
+            return math.nan
+        values = list(map(_value, metrics, counts))
+        return values[0] - values[1] if len(values) == 2 else values[0]
+
+    estimate = measure([model.counts for model in models])
+    low = high = error = math.nan
+    if _can_vary(estimate, units, "rows" if clusters is None else "clusters"):
+        if progress:
+            with needs_extra("progress"):
+                from tqdm.auto import tqdm
+            with tqdm(total=resamples, desc="bootstrap", unit="resample") as bar:
+                values = measure_resamples(measure, models, units, resamples, key, bar.update)
+        else:
+            values = measure_resamples(measure, models, units, resamples, key)
+        low, high, error = _spread(values, level)
+    method = "bootstrap" if clusters is None else "cluster bootstrap"
+    return Interval(estimate, low, high, error, level, method)
+
+
+def _classes_present(counts: Counts) -> tuple[bool, bool]:
+    return counts.positives > 0, counts.negatives > 0
+
+
+def _value(metric: Metric, counts: Counts) -> float:
+    if isinstance(metric, str):
+        return getattr(Evaluation(counts), metric)
+    # The next resample overwrites the arrays, and a user's function may keep what it is given.
+    own = Counts(counts.thresholds.copy(), counts.tps.copy(), counts.fps.copy(), counts.bfloat16)
+    return check_metric_value(metric(Evaluation(own)))
+
+
+def _can_vary(estimate: float, units: Units, noun: str) -> bool:
+    """Warns if not."""
+    if math.isnan(estimate):
+        warn("The metric is undefined on these rows, and so is its interval.")
+        return False
+    if any(len(each) and each.min() == each.max() for each in units.by_class):
+        warn(f"The bootstrap needs two {noun} with each class, so its interval is undefined.")
+        return False
+    return True
+
+
+def _spread(values: np.ndarray, level: float) -> tuple[float, float, float]:
+    """The ends of the interval, and the standard error."""
+    defined = values[~np.isnan(values)]
+    if missing := len(values) - len(defined):
+        warn(
+            f"{missing:,} of {len(values):,} resamples lost a class or had no value of the metric. "
+            "The interval leaves them out, and may be too narrow."
+        )
+    if len(defined) < 2:
+        return math.nan, math.nan, math.nan
+    # Ends that are observed values need no arithmetic, so a metric may be infinite. Counting in
+    # equally from both sides makes the interval of b - a the mirror of that of a - b.
+    defined.sort()
+    outside = max(int((len(defined) + 1) * (1 - level) / 2 + 1e-9) - 1, 0)
+    low, high = defined.item(outside), defined.item(-1 - outside)
+    if low == high:
+        warn("The bootstrap interval has no width. That does not make the metric certain.")
+    return low, high, float(defined.std(ddof=1)) if np.isfinite(defined).all() else math.inf

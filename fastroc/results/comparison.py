@@ -1,0 +1,139 @@
+"""Models ranked by AUC."""
+
+import html
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fastroc._inputs.inference import check_two_models
+from fastroc.results.evaluation import Evaluation
+from fastroc.results.interval import Interval
+from fastroc.results.paired import PairedTest, holm, paired_test
+from fastroc.results.tables import format_table, format_value
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Comparison:
+    """Models ranked by AUC, with a paired DeLong test of every two. Made by `compare`.
+
+    `evaluations` and `intervals` map each model's name to its `Evaluation` and to the interval of
+    its AUC, best model first. `tests` maps each `(better, worse)` pair of names to its own test,
+    which is not adjusted for there being others.
+    """
+
+    evaluations: dict[Any, Evaluation]
+    intervals: dict[Any, Interval]
+    tests: dict[tuple[Any, Any], PairedTest]
+    level: float
+
+    @property
+    def models(self) -> list[Any]:
+        """The names, from the highest AUC down. Equal AUCs stay in the order given."""
+        return list(self.evaluations)
+
+    @property
+    def best(self) -> Any:
+        """The name of the model with the highest AUC, however small its lead."""
+        return self.models[0]
+
+    def test(self, a: Any, b: Any) -> PairedTest:
+        """What `delong_test` gives for two of the models, in either order."""
+        check_two_models(a, b, self.models)
+        if (a, b) in self.tests:
+            return self.tests[a, b]
+        reverse = self.tests[b, a].difference
+        return paired_test(0 - reverse.estimate, reverse.standard_error, self.level)
+
+    def p_value(self, a: Any, b: Any) -> float:
+        """The p-value of two of the models, Holm-adjusted over all pairs."""
+        check_two_models(a, b, self.models)
+        return self._adjusted[(a, b) if (a, b) in self.tests else (b, a)]
+
+    def to_dict(self, *, pairs: bool = False) -> dict[str, np.ndarray]:
+        """Columns for `pandas.DataFrame` or `polars.DataFrame`, with names as text.
+
+        A row is a model: `model`, `roc_auc`, `low`, `high`, `standard_error`, how far it is
+        `behind` the best, and the adjusted `p_value` of that gap (NaN for the best itself).
+        With `pairs=True` a row is a pair: `better`, `worse`, `difference`, `low`, `high`,
+        `standard_error`, `z`, the adjusted `p_value` and the `unadjusted_p_value`.
+        """
+        if pairs:
+            tests = list(self.tests.values())
+            return {
+                "better": _text([better for better, _ in self.tests]),
+                "worse": _text([worse for _, worse in self.tests]),
+                **_interval_columns("difference", [test.difference for test in tests]),
+                "z": np.array([test.z for test in tests]),
+                "p_value": np.array(list(self._adjusted.values())),
+                "unadjusted_p_value": np.array([test.p_value for test in tests]),
+            }
+        best, *others = self.models
+        return {
+            "model": _text(self.models),
+            **_interval_columns("roc_auc", list(self.intervals.values())),
+            "behind": np.array([0.0, *(self.tests[best, m].difference.estimate for m in others)]),
+            "p_value": np.array([np.nan, *(self._adjusted[best, m] for m in others)]),
+        }
+
+    @cached_property
+    def _adjusted(self) -> dict[tuple[Any, Any], float]:
+        # The best model is picked from the data, so every pair counts as tested.
+        adjusted = holm([test.p_value for test in self.tests.values()])
+        return dict(zip(self.tests, adjusted.tolist(), strict=True))
+
+    def _caption(self) -> str:
+        caption = f"AUC with {100 * self.level:.10g}% DeLong intervals"
+        if len(self.tests) > 1:
+            return (
+                f"{caption}; p-values against the best, Holm-adjusted for {len(self.tests)} pairs"
+            )
+        return f"{caption}; p-value of the paired test" if self.tests else caption
+
+    def _cells(self) -> dict[str, list[str]]:
+        columns = self.to_dict()
+        cells = {
+            name: [format_value(name, value) for value in columns[name].tolist()]
+            for name in ("model", "roc_auc", "low", "high")
+        }
+        if self.tests:
+            cells["behind"] = ["", *(f"{gap:.6g}" for gap in columns["behind"][1:])]
+            p_values = columns["p_value"][1:]
+            cells["p_value"] = ["", *("<1e-300" if p < 1e-300 else f"{p:.3g}" for p in p_values)]
+        return cells
+
+    def __repr__(self) -> str:
+        cells = {name: _text(column) for name, column in self._cells().items()}
+        lines = format_table(cells, len(self.evaluations)).split("\n")
+        return "\n".join([self._caption(), *(line.rstrip() for line in lines)])
+
+    def _repr_html_(self) -> str:
+        cells = self._cells()
+        head = "".join(f"<th>{name}</th>" for name in cells)
+        body = "".join(
+            "<tr>" + "".join(f"<td>{html.escape(cell)}</td>" for cell in row) + "</tr>"
+            for row in zip(*cells.values(), strict=True)
+        )
+        # The classes keep notebooks from typesetting a name between two dollar signs.
+        return (
+            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{self._caption()}</caption>'
+            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        )
+
+
+def _text(names: list[Any]) -> np.ndarray:
+    return np.array([str(name) for name in names], dtype=str)
+
+
+def _interval_columns(estimate: str, intervals: list[Interval]) -> dict[str, np.ndarray]:
+    fields = {
+        estimate: "estimate",
+        "low": "low",
+        "high": "high",
+        "standard_error": "standard_error",
+    }
+    return {
+        name: np.array([getattr(interval, field) for interval in intervals])
+        for name, field in fields.items()
+    }
