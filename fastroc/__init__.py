@@ -28,9 +28,11 @@ from fastroc.metrics.curves import (
     roc_curve,
 )
 from fastroc.metrics.evaluate import evaluate
+from fastroc.metrics.groups import roc_auc_by_group
 from fastroc.results.comparison import Comparison
 from fastroc.results.confusion import Confusion
 from fastroc.results.evaluation import Evaluation
+from fastroc.results.groups import GroupAUCs
 from fastroc.results.interval import Interval
 from fastroc.results.paired import PairedTest
 from fastroc.streaming.accumulator import Accumulator
@@ -44,6 +46,7 @@ __all__ = [
     "Comparison",
     "Confusion",
     "Evaluation",
+    "GroupAUCs",
     "Interval",
     "OneVsRestAccumulator",
     "OneVsRestEvaluation",
@@ -69,6 +72,7 @@ __all__ = [
     "precision_recall_fscore_support",
     "precision_score",
     "recall_score",
+    "roc_auc_by_group",
     "roc_auc_score",
     "roc_curve",
     "specificity_score",

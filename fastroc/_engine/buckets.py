@@ -1,10 +1,11 @@
-"""Samples as buckets of keys: ranges of the scores that fit the cache, or groups."""
+"""Samples as buckets of keys: ranges of the scores that fit the cache, groups or columns."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from fastroc._inputs.columns import Columns
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import partition
 from fastroc._kernels.cells import Grid, grid_over
@@ -73,6 +74,17 @@ def by_score(samples: Samples, cargo: np.ndarray | None = None) -> Buckets:
 def by_group(samples: Samples, cargo: np.ndarray | None, groups: np.ndarray, count: int) -> Buckets:
     """One bucket for each of the codes `range(count)` in `groups`."""
     return _partition(samples, cargo, (0, 0, 0, 0, 0), groups, count)
+
+
+def by_column(columns: Columns, part: slice) -> Buckets:
+    """One bucket for each column in `part`, with the weights as cargo."""
+    dtype, flip = KEY_FORMATS[columns.scores.dtype.char]
+    bits, weights = columns.scores[:, part].view(dtype), columns.weights
+    keys, bounds = np.empty(bits.size + WINDOW, dtype), np.empty(2 * bits.shape[1] + 1, np.int64)
+    moved = None if weights is None else np.empty(bits.size, weights.dtype)
+    labels, wanted = columns.labels[:, part], columns.wanted[:, part]
+    partition.split_columns(bits, flip, labels, wanted, keys, bounds, weights, moved)
+    return Buckets(keys, bounds, moved)
 
 
 def _single_bucket(positive: np.ndarray, scores: np.ndarray, cargo: np.ndarray | None) -> Buckets:

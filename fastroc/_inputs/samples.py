@@ -56,7 +56,7 @@ def check_samples(
     if len(shape) != 1 or scores.shape != shape:
         labels, scores, shape = _flat_pair(labels, scores, score_name, flatten)
     if not 0 < len(labels) <= MAX_ROWS:
-        _check_row_count(len(labels), allow_empty)
+        check_row_count(len(labels), allow_empty)
     weights = kept = checked_rows = None
     try:
         if sample_weight is not None:
@@ -113,7 +113,7 @@ def _flat_weights(weights: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     return weights.reshape(-1)
 
 
-def _check_row_count(rows: int, allow_empty: bool) -> None:
+def check_row_count(rows: int, allow_empty: bool = False) -> None:
     if rows > MAX_ROWS:
         raise ValueError(
             f"y_true has {rows:,} rows, and one call takes at most {MAX_ROWS:,}. "

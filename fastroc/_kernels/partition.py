@@ -16,6 +16,7 @@ from fastroc._kernels.keys import key_of
 
 # Slots are worked out a block at a time, which vectorises, and then used one by one.
 _BLOCK = 256
+_BAND = 128
 _CACHE_LINE = 64
 
 
@@ -104,3 +105,38 @@ def scatter(
             if cargo is not None:
                 moved[target] = cargo[np.uint64(start + offset)]
                 prefetch(moved, target + _CACHE_LINE // moved.itemsize)
+
+
+@kernel
+def split_columns(
+    bits: np.ndarray,
+    flip: int,
+    labels: np.ndarray,
+    wanted: np.ndarray,
+    keys: np.ndarray,
+    bounds: np.ndarray,
+    cargo: Any,
+    moved: Any,
+) -> None:
+    """Make a bucket of each column, as `split_classes` does. Positives have `labels == wanted`."""
+    rows, columns = bits.shape
+    backs = np.empty(columns, np.int64)
+    for column in range(columns):
+        bounds[2 * column] = bounds[2 * column + 1] = column * rows
+        backs[column] = (column + 1) * rows - 1
+    bounds[-1] = columns * rows
+    # A band of rows stays in the cache while each column is read, whatever the matrix's order.
+    for start in range(0, rows, _BAND):
+        for column in range(columns):
+            front, back = bounds[2 * column + 1], backs[column]
+            for offset in range(min(_BAND, rows - start)):
+                row = np.uint64(start + offset)
+                keys[np.uint64(front)] = keys[np.uint64(back)] = bits[row, column]
+                if cargo is not None:
+                    moved[np.uint64(front)] = moved[np.uint64(back)] = cargo[row]
+                positive = labels[row, column] == wanted[row, column]
+                back -= positive
+                front += 1 - positive
+            bounds[2 * column + 1], backs[column] = front, back
+    for row in range(columns * rows):
+        keys[row] = key_of(keys[row], flip)

@@ -1,0 +1,33 @@
+"""Options that are not data."""
+
+import numbers
+from typing import Any
+
+AVERAGES = ("macro", "weighted", "micro", "samples", None)
+_MULTICLASS_AVERAGES = {"ovr": ("macro", "weighted", "micro", None), "ovo": ("macro", "weighted")}
+
+
+def check_choice(name: str, value: Any, choices: tuple[str | None, ...]) -> None:
+    if value not in choices:
+        raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
+
+
+def check_multiclass_options(
+    multi_class: str, average: str | None, max_fpr: float | None, sample_weight: Any
+) -> None:
+    if max_fpr not in (None, 1):
+        raise ValueError("max_fpr is for binary and multilabel y_true, not for multiclass.")
+    if multi_class == "raise":
+        raise ValueError("A multiclass y_score needs multi_class='ovr' or multi_class='ovo'.")
+    if multi_class == "ovo" and average is None:
+        raise NotImplementedError("multi_class='ovo' has no AUC for each class. Give an average.")
+    check_choice(
+        f"With multi_class={multi_class!r}, average", average, _MULTICLASS_AVERAGES[multi_class]
+    )
+    if multi_class == "ovo" and sample_weight is not None:
+        raise ValueError("multi_class='ovo' takes no sample_weight. Use multi_class='ovr'.")
+
+
+def check_max_fpr(max_fpr: Any) -> None:
+    if not (isinstance(max_fpr, numbers.Real) and 0 < float(max_fpr) <= 1):
+        raise ValueError(f"max_fpr must be above 0 and at most 1; got {max_fpr!r}.")

@@ -1,0 +1,59 @@
+"""The AUC of each group."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupAUCs:
+    """Arrays with one element a group, sorted by group. A group of one class has the AUC NaN."""
+
+    groups: np.ndarray
+    roc_auc: np.ndarray
+    positives: np.ndarray
+    negatives: np.ndarray
+
+    @property
+    def undefined(self) -> int:
+        """How many groups have only one class."""
+        return int(np.count_nonzero(np.isnan(self.roc_auc)))
+
+    def mean(self, by: str = "rows") -> float:
+        """The mean over defined groups, weighted by "rows", "positives", "pairs" or "uniform".
+
+        With sample weights, rows and positives are sums of weight. NaN if no group is defined.
+        """
+        defined = ~np.isnan(self.roc_auc)
+        positives, negatives = self.positives[defined], self.negatives[defined]
+        weights_by = {
+            "rows": lambda: positives + negatives,
+            "positives": lambda: positives,
+            # Scaled, as a product of sample weights could overflow or vanish.
+            "pairs": lambda: (positives / positives.max()) * (negatives / negatives.max()),
+            "uniform": lambda: None,
+        }
+        if by not in weights_by:
+            raise ValueError(f"by must be one of {tuple(weights_by)}; got {by!r}.")
+        if not defined.any():
+            return math.nan
+        return min(float(np.average(self.roc_auc[defined], weights=weights_by[by]())), 1.0)
+
+    def to_dict(self) -> dict[str, np.ndarray]:
+        """Columns for `pandas.DataFrame` or `polars.DataFrame`."""
+        return {
+            "group": self.groups,
+            "roc_auc": self.roc_auc,
+            "positives": self.positives,
+            "negatives": self.negatives,
+        }
+
+    def __len__(self) -> int:
+        return len(self.groups)
+
+    def __repr__(self) -> str:
+        return (
+            f"GroupAUCs({len(self):,} groups, {self.undefined:,} undefined, "
+            f"mean by rows {self.mean():.6g})"
+        )
