@@ -1,0 +1,1 @@
+"""The `fastroc` command: files -> tables -> checked rows -> summary -> report."""

@@ -1,0 +1,167 @@
+"""Arrow columns as labels, numbers and group names, with nothing guessed and nothing rounded.
+
+Arrow's `to_numpy` and its Python scalars import pandas where that is installed, which takes longer
+than reading millions of rows. This module uses neither.
+"""
+
+import re
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastroc._inputs.arrays import FILL_OR_DROP
+from fastroc._inputs.errors import BadValueError
+from fastroc._inputs.numbers import check_scores
+from fastroc.cli.header import listing, quoted
+
+_NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"
+_MAY_BE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_MARK_NAMES = {".": "point", ",": "comma"}
+_MISSING_LABELS = {"nan", "na", "n/a", "#n/a", "<na>", "null"}
+_EXACT_IN_FLOAT64 = 2**53
+
+
+def first_true(flags: pa.Array) -> int | None:
+    return int(np.from_dlpack(flags.cast(pa.int8())).argmax()) if flags.true_count else None
+
+
+class Labels:
+    """Tells the positive rows, and sees that all files together hold two classes at most."""
+
+    def __init__(self, name: str, pos_label: str | None) -> None:
+        self.name, self.pos_label = name, pos_label
+        self.positive = 1 if pos_label is None else _class_of(pos_label)
+        self.seen: dict[Decimal | str, str] = {}  # each class, as it was first spelled
+
+    def read(self, column: pa.Array) -> np.ndarray:
+        encoded = _filled(column, self.name).dictionary_encode()
+        codes: np.ndarray = np.from_dlpack(encoded.indices)
+        is_positive = []
+        # In order of appearance, so the first bad value is also the first bad row.
+        for code, value in enumerate(encoded.dictionary.to_pylist()):
+            label = _class_of(str(value))
+            self.seen.setdefault(label, str(value))
+            if fault := self._fault(label):
+                problem, row = fault[0].format(quoted(value)), int(np.argmax(codes == code))
+                raise BadValueError(self.name, problem, row, fault[1])
+            is_positive.append(label == self.positive)
+        return np.array(is_positive).take(codes)
+
+    def finish(self) -> None:
+        if self.pos_label is not None and self.positive not in self.seen:
+            raise ValueError(
+                f"no row has --pos-label {quoted(self.pos_label)}. "
+                f"Column {self.name!r} holds {listing(self.seen.values())}."
+            )
+
+    def _fault(self, label: Decimal | str) -> tuple[str, str] | None:
+        if label in _MISSING_LABELS and label != self.positive:
+            return "a missing value ({})", FILL_OR_DROP
+        if isinstance(label, Decimal) and label != label.to_integral_value():
+            return "a fraction ({})", "Labels name classes: are --label and --score swapped?"
+        if len(self.seen) > 2:
+            return "a third class ({})", f"It follows {listing(list(self.seen.values())[:2])}."
+        if self.pos_label is None and not (set(self.seen) <= {0, 1} or set(self.seen) <= {-1, 1}):
+            remedy = "Name the positive class with --pos-label, or use 0/1, -1/1 or true/false."
+            return "the label {}", remedy
+        return None
+
+
+class Numbers:
+    """Reads the numbers of one file, which must all have the same decimal mark.
+
+    `1,234` may be a thousand and more, and so may `1.234` between semicolons. Such a cell counts as
+    a decimal only if another, such as `0,5`, shows what the mark means in this file.
+    """
+
+    def __init__(self, separator: str | None) -> None:
+        self.trusted_mark = None if separator == ";" else "."
+        self.mark: str | None = None
+        self.doubt: BadValueError | None = None  # to be raised if it outlasts the file
+
+    def read(self, column: pa.Array, name: str, first_row: int) -> np.ndarray:
+        cells = _filled(column, name)
+        if not pa.types.is_string(cells.type):
+            return np.from_dlpack(cells.cast(pa.int8()) if cells.type == pa.bool_() else cells)
+        try:
+            points = pc.replace_substring(cells, ",", ".")
+            values = np.from_dlpack(points.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            malformed = pc.invert(pc.match_substring_regex(cells, _NUMBER))
+            remedy = "Give a plain number, without units or thousands separators."
+            _refuse_any(name, cells, malformed, "{}, which is not a number", remedy)
+            raise
+        self._check_marks(cells, name, first_row)
+        if not _is_large(values):
+            return values
+        exact = [parse_number(cell) for cell in points.to_pylist()]
+        return check_scores(np.array(exact, dtype=object), name)
+
+    def _check_marks(self, cells: pa.Array, name: str, first_row: int) -> None:
+        marked = {mark: pc.match_substring(cells, mark) for mark in _MARK_NAMES}
+        starts = {mark: row for mark in marked if (row := first_true(marked[mark])) is not None}
+        for mark in sorted(starts, key=starts.__getitem__):
+            self.mark = self.mark or mark
+            if mark != self.mark:
+                remedy = f"Other numbers have a {_MARK_NAMES[self.mark]}. Use one decimal mark."
+                _refuse_any(name, cells, marked[mark], f"a {_MARK_NAMES[mark]} in {{}}", remedy)
+            if mark == self.trusted_mark:
+                continue
+            unclear = pc.match_substring_regex(cells, _MAY_BE_THOUSANDS)
+            if unclear.true_count < marked[mark].true_count:
+                self.trusted_mark, self.doubt = mark, None
+            elif self.doubt is None:
+                problem = f"an ambiguous number ({quoted(cells[starts[mark]])})"
+                remedy = (
+                    f"Its {_MARK_NAMES[mark]} may mark decimals or thousands. "
+                    "Remove thousands separators, or give decimals a fourth digit."
+                )
+                self.doubt = BadValueError(name, problem, first_row + starts[mark], remedy)
+
+
+def parse_number(text: str) -> int | float:
+    """A whole number exactly, and any other as the nearest float64."""
+    whole = re.fullmatch(r"([-+]?\d{1,400})(\.0*)?", text)
+    return int(whole[1]) if whole else float(text)
+
+
+def read_groups(column: pa.Array, name: str) -> pa.DictionaryArray:
+    """Group names as text, so that 7 in a Parquet file is the 7 of a CSV file."""
+    if pa.types.is_floating(column.type):
+        _refuse_any(name, column, pc.is_null(column, nan_is_null=True), "no value", FILL_OR_DROP)
+    encoded = _filled(column, name).dictionary_encode()
+    return pa.DictionaryArray.from_arrays(encoded.indices, encoded.dictionary.cast(pa.string()))
+
+
+def join_groups(parts: list[pa.DictionaryArray]) -> tuple[list[str], np.ndarray]:
+    """The distinct names, and each row's index among them."""
+    joined = pa.concat_arrays(parts)
+    return joined.dictionary.to_pylist(), np.from_dlpack(joined.indices)
+
+
+def _filled(column: pa.Array, name: str) -> pa.Array:
+    if column.null_count:
+        _refuse_any(name, column, column.is_null(), "no value", FILL_OR_DROP)
+    if pa.types.is_string(column.type):
+        column = pc.utf8_trim_whitespace(column)
+        is_empty = pc.invert(pc.binary_length(column).cast(pa.bool_()))
+        _refuse_any(name, column, is_empty, "no value", FILL_OR_DROP)
+    return column
+
+
+def _refuse_any(name: str, cells: pa.Array, bad: pa.Array, problem: str, remedy: str) -> None:
+    if (row := first_true(bad)) is not None:
+        raise BadValueError(name, problem.format(quoted(cells[row])), row, remedy)
+
+
+def _class_of(text: str) -> Decimal | str:
+    """One value for every spelling of a class: `TRUE`, `1`, `1.0` and `1,00` are the same."""
+    text = text.strip().casefold()
+    text = {"true": "1", "false": "0"}.get(text, text)
+    return Decimal(text.replace(",", ".")) if len(text) < 20 and re.match(_NUMBER, text) else text
+
+
+def _is_large(values: np.ndarray) -> bool:
+    return bool(values.max() >= _EXACT_IN_FLOAT64 or values.min() <= -_EXACT_IN_FLOAT64)

@@ -1,0 +1,28 @@
+"""`fastroc evaluate`: read the files, ask the library, and print its answers."""
+
+import argparse
+import sys
+import warnings
+
+from fastroc.cli import report, summary
+from fastroc.cli.rows import Columns, read_rows
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.group is not None and args.max_bins:
+        raise ValueError(
+            "--group needs every row, which --max-bins does not keep. Use one of them."
+        )
+    columns = Columns(args.label, list(dict.fromkeys(args.score)), args.weight, args.group)
+    batches = read_rows(args.files, columns, args.pos_label)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        if args.max_bins:
+            results = summary.in_bins(batches, columns, args.max_bins, args.threshold)
+        else:
+            results = summary.in_memory(batches, columns)
+        answers = summary.summarize(results, columns, args.threshold)
+    answers["notes"] += dict.fromkeys(str(warning.message) for warning in caught)
+    text = report.as_json(answers) if args.json else report.as_text(answers)
+    encoding = sys.stdout.encoding or "utf-8"  # It may lack the letters of a name.
+    print(text.encode(encoding, "backslashreplace").decode(encoding))

@@ -1,0 +1,91 @@
+"""Arguments, and what the command does with an error."""
+
+import argparse
+import math
+import os
+import sys
+from collections.abc import Sequence
+
+from fastroc import __version__
+from fastroc._optional import needs_extra
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    try:
+        if args.command == "demo":
+            from fastroc.cli import demo
+
+            demo.run(args.rows)
+        else:
+            with needs_extra("cli"):
+                from fastroc.cli import evaluate
+            evaluate.run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # As after `| head`. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except (ValueError, OSError, ImportError) as error:
+        print(f"fastroc: {error}", file=sys.stderr)
+        return 1
+    except MemoryError:
+        option = "--rows" if args.command == "demo" else "--max-bins"
+        print(f"fastroc: out of memory. Use {option} to need less.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="fastroc", description="Exact ROC curves, AUC and threshold metrics, fast."
+    )
+    parser.add_argument("--version", action="version", version=f"fastroc {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    about = "report on the predictions in files"
+    add = commands.add_parser("evaluate", help=about, description=about).add_argument
+    add("files", nargs="+", metavar="FILE", help="CSV, TSV, JSON Lines (also .gz, .zst) or Parquet")
+    add("--label", required=True, metavar="COL", help="the true classes")
+    add(
+        "--score",
+        required=True,
+        action="append",
+        metavar="COL",
+        help="a model's scores, higher meaning positive; repeat it to compare models",
+    )
+    add("--weight", metavar="COL", help="the weight of each row")
+    add("--group", metavar="COL", help="also give the AUC within each value of this column")
+    add("--pos-label", metavar="VALUE", help="the positive class (default: 1 or true)")
+    add(
+        "--threshold",
+        type=_threshold,
+        metavar="T",
+        help="predict positive where score >= T (default: the threshold with the best F1)",
+    )
+    add("--max-bins", type=_two_or_more, metavar="N", help="bound memory; areas get bounds")
+    add("--plot", metavar="OUT.png", help="save the ROC and precision-recall curves")
+    add("--json", action="store_true", help="print JSON in place of the report")
+
+    about = "time the AUC of simulated predictions"
+    add = commands.add_parser("demo", help=about, description=about).add_argument
+    add("--rows", type=_two_or_more, default=10_000_000, metavar="N", help="default: ten million")
+    return parser
+
+
+def _threshold(text: str) -> int | float:
+    """A whole number stays exact, as it does in a file."""
+    for kind in (int, float):
+        try:
+            if math.isfinite(value := kind(text)):
+                return value
+        except (ValueError, OverflowError):
+            continue
+    raise argparse.ArgumentTypeError(f"expected a finite number, such as 0.5; got {text!r}")
+
+
+def _two_or_more(text: str) -> int:
+    if not text.isdecimal() or int(text) < 2:
+        raise argparse.ArgumentTypeError(f"expected a whole number, 2 or more; got {text!r}")
+    return int(text)

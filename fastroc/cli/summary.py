@@ -1,0 +1,180 @@
+"""Rows in, the library's answers out, as the plain values that `--json` prints."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import fastroc
+from fastroc._inputs.batches import common_score_type
+from fastroc.cli.cells import join_groups
+from fastroc.cli.rows import Batch, Columns
+
+Summary = dict[str, Any]
+
+COUNTS = ("tp", "fp", "tn", "fn")
+RATES = ("precision", "recall", "specificity", "fpr", "f1")
+
+
+class Results(NamedTuple):
+    rows: int
+    positive_rows: int
+    evaluations: dict[str, fastroc.Evaluation]
+    points: dict[str, fastroc.Confusion]  # at a given threshold, where the evaluation cannot tell
+    comparison: fastroc.Comparison | None
+    groups: dict[str, Summary]
+
+
+def in_memory(batches: Iterable[Batch], columns: Columns) -> Results:
+    positive, scores, weights, groups = _join(list(batches), columns)
+    comparison = None
+    if len(scores) > 1 and weights is None:
+        comparison = fastroc.compare(positive, scores)
+        evaluations = comparison.evaluations
+    else:
+        evaluations = {name: fastroc.evaluate(positive, s, weights) for name, s in scores.items()}
+    by_group = {}
+    if groups is not None:
+        names, codes = groups
+        for name, column in scores.items():
+            result = fastroc.roc_auc_by_group(positive, column, codes, weights)
+            by_group[name] = _group_summary(result, names)
+    positive_rows = int(np.count_nonzero(positive))
+    return Results(len(positive), positive_rows, evaluations, {}, comparison, by_group)
+
+
+def in_bins(
+    batches: Iterable[Batch], columns: Columns, max_bins: int, threshold: float | None
+) -> Results:
+    accumulators = {name: fastroc.Accumulator(max_bins=max_bins) for name in columns.scores}
+    # A given threshold may end up inside a bin, so its counts are taken as the rows go by.
+    tallies = {name: np.zeros(len(COUNTS), np.int64) for name in columns.scores}
+    rows = positive_rows = 0
+    for positive, scores, weights, _ in batches:
+        rows, positive_rows = rows + len(positive), positive_rows + int(np.count_nonzero(positive))
+        for name, column in zip(columns.scores, scores, strict=True):
+            with _naming_column(name):
+                accumulators[name].update(positive, column, weights)
+            if threshold is not None and (weights is None or weights.any()):
+                point = fastroc.evaluate(positive, column, weights).at(threshold)
+                tallies[name] = tallies[name] + [getattr(point, count) for count in COUNTS]
+    evaluations = {name: accumulator.compute() for name, accumulator in accumulators.items()}
+    points = {
+        name: fastroc.Confusion(threshold, *tally.tolist())
+        for name, tally in tallies.items()
+        if threshold is not None and not evaluations[name].exact
+    }
+    return Results(rows, positive_rows, evaluations, points, None, {})
+
+
+def summarize(results: Results, columns: Columns, threshold: float | None) -> Summary:
+    models = [_model_summary(name, results, threshold) for name in results.evaluations]
+    models.sort(key=lambda model: -model["roc_auc"])
+    weighted = next(iter(results.evaluations.values())) if columns.weight else None
+    pairs = results.comparison.to_dict(pairs=True) if results.comparison else {}
+    return {
+        "rows": results.rows,
+        "positives": results.positive_rows,
+        "negatives": results.rows - results.positive_rows,
+        "positive_weight": weighted and weighted.positives,
+        "negative_weight": weighted and weighted.negatives,
+        "threshold_rule": "best_f1" if threshold is None else "given",
+        "models": models,
+        "comparisons": _records(pairs),
+        "notes": _notes(results, columns, threshold),
+    }
+
+
+def _join(batches: list[Batch], columns: Columns) -> tuple[Any, dict[str, np.ndarray], Any, Any]:
+    positive, scores, weights, groups = zip(*batches, strict=True)
+    joined = {}
+    for name, parts in zip(columns.scores, zip(*scores, strict=True), strict=True):
+        with _naming_column(name):
+            joined[name] = np.concatenate(parts, dtype=common_score_type(parts), casting="unsafe")
+    return (
+        np.concatenate(positive),
+        joined,
+        None if columns.weight is None else np.concatenate(weights),
+        None if columns.group is None else join_groups(list(groups)),
+    )
+
+
+@contextmanager
+def _naming_column(name: str) -> Iterator[None]:
+    """For the one fault that no single row has: types that cannot be joined without rounding."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(str(error).replace("y_score", f"column {name!r}")) from error
+
+
+def _model_summary(name: str, results: Results, threshold: float | None) -> Summary:
+    evaluation = results.evaluations[name]
+    interval = None
+    if evaluation.exact and not evaluation.counts.weighted:
+        delong = evaluation.roc_auc_interval()
+        interval = {"low": delong.low, "high": delong.high, "level": delong.level}
+    if name in results.points:
+        point = results.points[name]
+    else:
+        point = evaluation.best("f1") if threshold is None else evaluation.at(threshold)
+    return {
+        "name": name,
+        "exact": evaluation.exact,
+        "roc_auc": evaluation.roc_auc,
+        "roc_auc_interval": interval,
+        "roc_auc_bounds": list(evaluation.roc_auc_bounds),
+        "average_precision": evaluation.average_precision,
+        "average_precision_bounds": list(evaluation.average_precision_bounds),
+        **{key: getattr(point, key) for key in ("threshold", *COUNTS, *RATES)},
+        "by_group": results.groups.get(name),
+    }
+
+
+def _group_summary(result: Any, names: list[str]) -> Summary:
+    groups = _records(
+        {
+            "group": np.array(names, dtype=object)[result.groups],
+            **{key: getattr(result, key) for key in ("roc_auc", "positives", "negatives")},
+        }
+    )
+    # Shorter runs of digits first, which puts 2 before 10.
+    groups.sort(key=lambda row: (len(row["group"]) * row["group"].isdecimal(), row["group"]))
+    return {
+        "mean_by_rows": result.mean(by="rows"),
+        "mean_uniform": result.mean(by="uniform"),
+        "undefined": sum(math.isnan(row["roc_auc"]) for row in groups),
+        "groups": groups,
+    }
+
+
+def _records(columns: dict[str, np.ndarray]) -> list[Summary]:
+    rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+    return [dict(zip(columns, row, strict=True)) for row in rows]
+
+
+def _notes(results: Results, columns: Columns, threshold: float | None) -> list[str]:
+    several = len(results.evaluations) > 1
+    left_out = "Intervals and p-values are left out" if several else "The interval is left out"
+    notes = []
+    if columns.weight:
+        notes.append(f"{left_out}: DeLong's method is for unweighted rows.")
+    if not all(evaluation.exact for evaluation in results.evaluations.values()):
+        notes.append("Scores were merged into bins, so each area is the midpoint of its bounds.")
+        if not columns.weight:
+            notes.append(f"{left_out} where bins merged: DeLong's method needs exact ranks.")
+        if threshold is None:
+            notes.append("The best threshold is the best of the bins' lowest scores.")
+    elif several and not results.comparison and not columns.weight:
+        notes.append("P-values are left out: they need paired rows, which --max-bins drops.")
+    if columns.group and not columns.weight:
+        notes.append("Intervals take rows as independent, which those of one group may not be.")
+    if not results.comparison:  # which gives this warning itself
+        notes += [
+            f"The AUC of {name!r} is below 0.5. Higher scores must mean positive: see --pos-label."
+            for name, evaluation in results.evaluations.items()
+            if evaluation.roc_auc_bounds[1] < 0.5
+        ]
+    return notes

@@ -1,0 +1,197 @@
+"""One file's columns as Arrow batches, read by DuckDB with all of its guessing turned off.
+
+Paths and column names reach DuckDB as bound values only: queries select columns by position.
+"""
+
+import glob
+import io
+import itertools
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import duckdb
+import pyarrow as pa
+
+from fastroc.cli.cells import first_true
+from fastroc.cli.header import Header, find_columns, find_header
+
+BATCH_ROWS = 1 << 18
+HEADER_LINES = 100
+_LONGEST_LINE = 1 << 21  # DuckDB's own limit
+_COMPRESSION = {".gz": "gzip", ".zst": "zstd"}
+_NUMERIC_TYPES = re.compile(r"BOOLEAN|FLOAT|DOUBLE|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
+_UNEVEN = "Expected Number of Columns"
+_BROKEN_LINES = "the file mixes kinds of line ending, or has a stray quote. Save it again."
+
+
+class Table(NamedTuple):
+    batches: Iterator[list[pa.Array]]  # the wanted columns, as numbers, bools or text
+    separator: str | None = None
+
+
+def connect() -> duckdb.DuckDBPyConnection:
+    config: dict[str, Any] = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "enable_external_file_cache": False,  # It would keep the whole file in memory.
+        "temp_directory": "",
+    }
+    connection = duckdb.connect(config=config)
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def find_files(patterns: Sequence[str]) -> list[str]:
+    """Each name as it is, or else as a pattern, since not every shell expands those."""
+    paths = []
+    for pattern in patterns:
+        is_pattern = "*" in pattern and not os.path.exists(pattern)
+        for path in (is_pattern and sorted(glob.glob(pattern, recursive=True))) or [pattern]:
+            if os.path.isdir(path):
+                example = os.path.join(path, "*.parquet")
+                raise ValueError(f"{path}: this is a folder. Name its files, as in {example}")
+            if not os.path.exists(path):
+                raise ValueError(f"{path}: no such file.")
+            if not os.path.isfile(path):  # Looking for the header would use up a pipe's rows.
+                raise ValueError(f"{path}: this is a pipe or a device. Save the rows to a file.")
+            paths.append(path)
+    return paths
+
+
+def open_table(connection: duckdb.DuckDBPyConnection, path: str, wanted: Sequence[str]) -> Table:
+    # An absolute path cannot pass for a URL, and an escaped one matches no other file.
+    literal = glob.escape(os.path.realpath(path))
+    with open(path, "rb") as file:
+        if file.read(4) == b"PAR1":
+            return Table(_parquet_batches(connection, literal, wanted))
+    stem, suffix = os.path.splitext(path.lower())
+    compression = _COMPRESSION.get(suffix)
+    if compression == "zstd":  # DuckDB takes a cut-off zstd stream for a whole one. Arrow raises.
+        with pa.input_stream(path, compression) as stream:
+            while stream.read(1 << 20):
+                pass
+    source = [literal, compression or "none"]
+    if (stem if compression else stem + suffix).endswith((".jsonl", ".ndjson", ".json")):
+        return Table(_json_batches(connection, source, wanted))
+    with io.TextIOWrapper(pa.input_stream(path, compression), "utf-8-sig", newline="") as text:
+        lines = [text.readline(_LONGEST_LINE) for _ in range(HEADER_LINES)]
+    header = find_header(lines, wanted)
+    return Table(_csv_batches(connection, source, wanted, header), header.separator)
+
+
+def explain(error: Exception) -> str:
+    """A reader's error without DuckDB's advice, which names options that the command lacks."""
+    text = str(error)
+    if isinstance(error, UnicodeError) or "not utf-8 encoded" in text:
+        return "this is not UTF-8 text. Save it as CSV in UTF-8 (plain, .gz or .zst) or Parquet."
+    if "state machine" in text:
+        return _BROKEN_LINES
+    if line := re.search(r"CSV Error on Line: (\d+)", text):
+        if counts := re.search(_UNEVEN + r": (\d+) Found: (\d+)", text):
+            relation = "more" if int(counts[2]) > int(counts[1]) else "fewer"
+            return f"line {line[1]} has {relation} cells than the header."
+        if "unterminated quote" in text:
+            return f"line {line[1]} has a quote that is stray or never closed."
+    return re.sub(r"^([A-Z][A-Za-z ]* Error: )+", "", text).partition("\n")[0]
+
+
+def _parquet_batches(
+    connection: duckdb.DuckDBPyConnection, literal: str, wanted: Sequence[str]
+) -> Iterator[list[pa.Array]]:
+    # The schema has the true names; a query renames those that differ only in letter case.
+    schema = connection.execute("SELECT name, num_children FROM parquet_schema(?)", [literal])
+    names, nested = [], 0
+    for name, children in schema.fetchall()[1:]:
+        if not nested:
+            names.append(name)
+        nested = max(nested - 1, 0) + (children or 0)
+    source = "read_parquet(?, hive_partitioning = false)"
+    types = connection.execute(f"DESCRIBE FROM {source}", [literal]).fetchall()
+    columns = [
+        f"#{at + 1}" if _NUMERIC_TYPES.fullmatch(types[at][1]) else f"#{at + 1}::VARCHAR"
+        for at in find_columns(wanted, names)
+    ]
+    yield from _batches(connection, columns, source, [literal])
+
+
+def _json_batches(
+    connection: duckdb.DuckDBPyConnection, source: list[str], wanted: Sequence[str]
+) -> Iterator[list[pa.Array]]:
+    options = "?, compression = ?, format = 'auto', hive_partitioning = false"
+    query = f"SELECT json_keys(json) FROM read_json_objects({options}) LIMIT 1"
+    found = [key for (keys,) in connection.execute(query, source).fetchall() for key in keys or []]
+    if not found:
+        raise ValueError('there are no rows. Each should be an object, as in {"y": 1, "p": 0.9}.')
+    keys = [found[at] for at in find_columns(wanted, found)]
+    types = dict.fromkeys(keys, "VARCHAR")
+    columns = [f"#{list(types).index(key) + 1}" for key in keys]
+    reader = f"read_json({options}, records = true, columns = ?)"
+    yield from _batches(connection, columns, reader, [*source, types])
+
+
+def _csv_batches(
+    connection: duckdb.DuckDBPyConnection, source: list[str], wanted: Sequence[str], header: Header
+) -> Iterator[list[pa.Array]]:
+    names, first_row = header.names, header.first_row
+    # The header and the rows may differ by separators at the end of the line, and by no more.
+    shared = min(len(names), len(first_row))
+    trailing_only = shared and not "".join(names[shared:] + first_row[shared:]).strip()
+    width = len(first_row) if trailing_only else len(names)
+    cells = [f"c{at}" for at in range(max(width, len(names)))]
+    ragged = [f"c{width - 1} IS NULL"]
+    ragged += [f"trim({cell}) <> ''" for cell in cells[min(width, len(names)) :]]
+    positions = find_columns(wanted, names)
+    columns = [*(cells[at] for at in positions), f"({' OR '.join(ragged)}) IS TRUE"]
+    batches = _filled_rows(
+        connection, columns, cells, [*source, header.separator, header.rows_above]
+    )
+
+    # The header is read as a row, to prove that DuckDB skipped the lines above it and no others.
+    top = next(batches, None)
+    if top is None or (top[0][0].as_py() or "").strip() != names[positions[0]]:
+        raise ValueError(_BROKEN_LINES)
+    rows = 0
+    for *batch, is_ragged in itertools.chain([[column[1:] for column in top]], batches):
+        if (row := first_true(is_ragged)) is not None:
+            raise ValueError(f"row {rows + row + 1} does not have the header's {len(names)} cells.")
+        rows += len(is_ragged)
+        yield batch
+
+
+def _filled_rows(
+    connection: duckdb.DuckDBPyConnection, columns: list[str], cells: list[str], values: list[Any]
+) -> Iterator[list[pa.Array]]:
+    """The rows of a CSV file that hold anything. An empty cell is '', and an absent one NULL.
+
+    DuckDB takes either short rows, such as a line of spaces, or cells of several lines. Its modes
+    that take both, or mixed line endings, lose the rows after a stray quote without an error.
+    """
+    is_filled = " OR ".join(f"trim({cell}, E' \\t') <> ''" for cell in cells)
+    source = f"""read_csv(
+        ?, compression = ?, delim = ?, skip = ?, columns = ?, null_padding = ?, header = false,
+        auto_detect = false, strict_mode = true, hive_partitioning = false, comment = '',
+        quote = '"', escape = '"', nullstr = chr(10), allow_quoted_nulls = false
+    ) WHERE {is_filled}"""
+    values, rows = [*values, dict.fromkeys(cells, "VARCHAR")], 0
+    try:
+        for batch in _batches(connection, columns, source, [*values, False]):
+            rows += len(batch[0])
+            yield batch
+    except (duckdb.Error, OSError) as uneven:
+        if _UNEVEN not in str(uneven):
+            raise
+        try:
+            yield from _batches(connection, columns, f"{source} OFFSET {rows}", [*values, True])
+        except (duckdb.Error, OSError) as error:
+            raise (uneven if "quoted new lines" in str(error) else error) from None
+
+
+def _batches(
+    connection: duckdb.DuckDBPyConnection, columns: list[str], source: str, values: list[Any]
+) -> Iterator[list[pa.Array]]:
+    selected = ", ".join(f"{column} AS out{at}" for at, column in enumerate(columns))
+    query = connection.sql(f"SELECT {selected} FROM {source}", params=values)
+    for batch in query.to_arrow_reader(BATCH_ROWS):
+        yield batch.columns
