@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastroc._inputs.arrays import KERNEL_DTYPES
+from fastroc._inputs.numbering import extremes
 from fastroc._inputs.predictions import Predictions, encode_together
 from fastroc._kernels.tallies import tally_cells, tally_classes, tally_ones
 from fastroc._threads import map_parts, row_slices
 
 # A look at this many rows spares most other labels a pass that expects 0 and 1.
 _FIRST_LOOK = 256
-# Up to here a confusion matrix stays in cache, and takes one addition a row.
-_MATRIX_CLASSES = 64
 
 
 class Table(NamedTuple):
@@ -42,31 +42,28 @@ def zero_one_table(predictions: Predictions) -> Table | None:
     return Table(tp, pred_ones - tp, rows - true_ones - pred_ones + tp, true_ones - tp)
 
 
-def zero_one_classes(table: Table) -> list[int]:
-    errors = table.fp + table.fn
-    return [label for label, hits in enumerate((table.tn, table.tp)) if hits + errors]
-
-
-def class_table(predictions: Predictions) -> tuple[list[Any], Table]:
-    """The sorted classes and their counts, with one last place for a class that no row has."""
+def class_table(predictions: Predictions) -> tuple[np.ndarray, Table]:
+    """The sorted classes of both columns, and their counts."""
     if ones := zero_one_table(predictions):
         tp, fp, tn, fn = ones
-        classes = zero_one_classes(ones)
-        both, absent = ((tn, fn, tp, fp), ones), (0, 0, sum(ones), 0)
-        return classes, Table(*np.array([*(both[label] for label in classes), absent]).T)
-    classes, true, pred = encode_together(predictions)
-    size, weights = len(classes) + 1, predictions.weights
-    if size <= _MATRIX_CLASSES:
-        errors = confusion_cells(true, pred, weights, size)
-        tp = errors.diagonal().copy()
-        np.fill_diagonal(errors, 0)
-        fp, fn = errors.sum(axis=0), errors.sum(axis=1)
+        classes, counts = np.arange(2), np.array([[fp, tn, fn], [fn, tp, fp]])
     else:
-        fn, tp, fp = _tally(tally_classes, true, pred, weights, (size, 3)).T
-    # Both are the true negatives. That of the smaller numbers has the smaller rounding error.
-    negatives, rejected = _sum_of_others(tp + fn), _sum_of_others(tp + fp)
-    tn = np.where(negatives < rejected, negatives - fp, rejected - fn)
-    return classes, Table(tp, fp, np.maximum(tn, 0), fn)
+        true, pred, weights, _ = predictions
+        if ids := _id_count(predictions):
+            classes = np.arange(ids)
+        else:
+            classes, true, pred = encode_together(predictions)
+        counts = _tally(tally_classes, true, pred, weights, (len(classes), 3))
+    fn, tp, fp = counts.T
+    if (ones or ids) and not (occurs := (fn + tp + fp) > 0).all():
+        classes, fn, tp, fp = classes[occurs], fn[occurs], tp[occurs], fp[occurs]
+    return classes, Table(tp, fp, _true_negatives(tp, fp, fn), fn)
+
+
+def with_absent_class(table: Table) -> Table:
+    """One more place, for a label that no row has."""
+    absent = (0, 0, (table.tp + table.fn).sum(), 0)
+    return Table(*map(np.append, table, absent))
 
 
 def confusion_cells(
@@ -94,7 +91,18 @@ def equal_rows(true: Any, pred: Any) -> np.ndarray:
 
 
 def _is_plain(column: Any) -> bool:
-    return isinstance(column, np.ndarray) and column.dtype.char in "?bBhHiIlLqQfd"
+    return isinstance(column, np.ndarray) and column.dtype in KERNEL_DTYPES
+
+
+def _id_count(predictions: Predictions) -> int:
+    """How many ids there are, if labels are small ones that can index the counts. Otherwise 0."""
+    true, pred, weights, _ = predictions
+    if not all(_is_plain(column) and column.dtype.kind in "iu" for column in (true, pred)):
+        return 0
+    if weights is not None and not weights.min():  # The counts would miss a weightless class.
+        return 0
+    bounds = (*extremes(true), *extremes(pred))
+    return max(bounds) + 1 if min(bounds) >= 0 and max(bounds) < len(true) + 256 else 0
 
 
 def _tally(
@@ -115,6 +123,15 @@ def _tally(
         if len(parts) > 1 and 8 * len(parts) * shape[0] * shape[1] < len(true):
             return np.sum(map_parts(tally, parts), axis=0)
     return tally(slice(None))
+
+
+def _true_negatives(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> np.ndarray:
+    actual = tp + fn
+    if tp.dtype.kind == "i":
+        return actual.sum() - actual - fp
+    # Of two ways to the same number, that through the smaller sums has the smaller rounding error.
+    negatives, rejected = _sum_of_others(actual), _sum_of_others(tp + fp)
+    return np.maximum(np.where(negatives < rejected, negatives - fp, rejected - fn), 0)
 
 
 def _sum_of_others(values: np.ndarray) -> np.ndarray:

@@ -11,6 +11,7 @@ from fastroc._inputs.frames import read_column
 from fastroc._inputs.numbering import Coded
 
 FILL_OR_DROP = "Fill in or drop such rows."
+KERNEL_DTYPES = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
 
 
 def is_tensor(values: Any) -> bool:
@@ -126,15 +127,17 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
     if type(first) is int:
         with contextlib.suppress(TypeError, ValueError):  # Far quicker, where all are 0 to 255.
             return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
-    if is_tensor(first):
-        if all(
-            is_tensor(value) and (value.dtype, value.shape) == (first.dtype, first.shape)
-            for value in values
-        ):
-            return _from_tensor(sys.modules["torch"].stack(values))
-        values = [value.tolist() if is_tensor(value) else value for value in values]
+    if is_tensor(first) and all(
+        is_tensor(value) and (value.dtype, value.shape) == (first.dtype, first.shape)
+        for value in values
+    ):
+        return _from_tensor(sys.modules["torch"].stack(values))
     try:
         array = np.asarray(values)
+    except (TypeError, RuntimeError):  # NumPy cannot read every tensor.
+        if not any(map(is_tensor, values)):
+            raise
+        return _from_sequence([item.tolist() if is_tensor(item) else item for item in values], name)
     except ValueError as error:
         raise ValueError(f"{name} has rows of unequal length.") from error
     # NumPy turns numbers beside text into text, and rounds large integers beside floats.

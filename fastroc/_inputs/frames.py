@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._inputs.numbering import Coded, number_keys
+from fastroc._inputs.numbering import Coded, number_keys, number_strings
 
 
 def read_column(values: Any) -> np.ndarray | Coded | None:
     """Text and categories by their library's own codes, and other columns with nothing rounded.
 
-    None for anything but a column, or a table of one column, of these libraries.
+    None where these libraries need no special care. A table of one column is that column.
     """
     for library, read in _READERS.items():
         module = sys.modules.get(library)
@@ -21,7 +21,9 @@ def read_column(values: Any) -> np.ndarray | Coded | None:
 
 
 def _read_pandas(pd: Any, values: Any) -> np.ndarray | Coded | None:
-    if isinstance(values, pd.DataFrame) and values.shape[1] == 1:
+    if isinstance(values, pd.DataFrame):
+        if values.shape[1] != 1:
+            return _pandas_table(values)
         values = values.iloc[:, 0]
     if isinstance(values, pd.Series | pd.Index):
         if isinstance(values.dtype, np.dtype):
@@ -38,6 +40,15 @@ def _read_pandas(pd: Any, values: Any) -> np.ndarray | Coded | None:
         rounds = values.dtype.kind in "iu" and values.isna().any()  # NaN would make them floats.
         return np.asarray(values, dtype=object if rounds else None)
     return None
+
+
+def _pandas_table(table: Any) -> np.ndarray:
+    """Nullable columns would come as Python objects, even with nothing missing."""
+    dtype, *others = set(table.dtypes) or [None]
+    plain = getattr(dtype, "numpy_dtype", np.dtype(object))
+    if not others and plain.kind in "biuf" and not table.isna().any(axis=None):
+        return table.to_numpy(plain)
+    return table.to_numpy()
 
 
 def _read_polars(pl: Any, values: Any) -> np.ndarray | Coded | None:
@@ -70,16 +81,32 @@ def _read_arrow(pa: Any, values: Any) -> np.ndarray | Coded | None:
         values = values.column(0)
     if not isinstance(values, pa.Array | pa.ChunkedArray):
         return None
-    if values.type in (pa.string(), pa.large_string(), pa.string_view()):
-        values = values.dictionary_encode()
+    if values.type in (pa.string(), pa.string_view()):
+        values = values.cast(pa.large_string())
     if isinstance(values, pa.ChunkedArray):
         values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
+    if values.type == pa.large_string():
+        if coded := _code_arrow_strings(pa, values):
+            return coded
+        values = values.dictionary_encode()
     if pa.types.is_dictionary(values.type):
         names, codes = _arrow_to_numpy(pa, values.dictionary), values.indices
         if codes.null_count:
             names, codes = _with_none(names), codes.cast(pa.int64()).fill_null(len(names))
         return Coded(names, codes.to_numpy())
     return _arrow_to_numpy(pa, values)
+
+
+def _code_arrow_strings(pa: Any, values: Any) -> Coded | None:
+    """Straight from the buffers, which is quicker than Arrow's own dictionary encoding."""
+    _, offsets, text = values.buffers()
+    if values.null_count or not len(values) or text is None:
+        return None
+    offsets = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)
+    if (numbered := number_strings(np.frombuffer(text, np.uint8), offsets)) is None:
+        return None
+    rows, codes = numbered
+    return Coded(_arrow_to_numpy(pa, values.take(rows)), codes)
 
 
 def _arrow_to_numpy(pa: Any, values: Any) -> np.ndarray:

@@ -1,13 +1,12 @@
 """A column reduced to few values and a code for each row, in O(n log n) time at worst."""
 
 import itertools
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fastroc._kernels import numbering as kernels
-from fastroc._threads import map_parts, row_slices
+from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 
 # On fewer rows, NumPy's own sort costs less than the steps here.
 _FEW_ROWS = 512
@@ -31,7 +30,8 @@ def condense(column: np.ndarray) -> Coded:
     numbered = None
     if _FEW_ROWS <= len(column) < 2**32:
         if kind in "US":
-            numbered = _number_text(column)
+            offsets = np.arange(0, column.nbytes + 1, column.itemsize)
+            numbered = number_strings(np.ascontiguousarray(column).view(np.uint8), offsets)
         elif kind == "O":
             # Rows often share a few objects, whose addresses then stand in for them.
             numbered = _number_by_hash(np.frombuffer(column.tobytes(), np.intp))
@@ -56,6 +56,8 @@ def number_objects(column: np.ndarray) -> Coded:
 
 
 def extremes(keys: np.ndarray) -> tuple[int, int]:
+    if len(keys) < ROWS_PER_THREAD:
+        return kernels.extremes(keys)
     parts = map_parts(lambda part: kernels.extremes(keys[part]), row_slices(len(keys)))
     return min(low for low, _ in parts), max(high for _, high in parts)
 
@@ -77,6 +79,22 @@ def number_keys(keys: np.ndarray) -> Numbered:
     if high - low < max(2 * len(keys), 1 << 16):
         return _number_by_offset(keys, low, high)
     return _number_by_hash(keys) or _number_by_sort(keys, low, high)
+
+
+def number_strings(text: np.ndarray, offsets: np.ndarray) -> Numbered | None:
+    """For the bytes between consecutive offsets. None if they are few, or two share a hash."""
+    if len(text) < _FEW_ROWS:
+        return None
+    words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
+    hashes = np.empty(len(offsets) - 1, np.int64)
+    parts = row_slices(len(hashes))
+    map_parts(lambda p: kernels.hash_strings(words, offsets[p.start :], hashes[p]), parts)
+    rows, codes = number_keys(hashes)
+    spans = np.column_stack([offsets[rows], offsets[rows + 1]])
+    same = map_parts(
+        lambda p: kernels.strings_match(words, offsets[p.start :], spans, codes[p]), parts
+    )
+    return (rows, codes) if all(same) else None
 
 
 def _number_by_offset(keys: np.ndarray, low: int, high: int) -> Numbered:
@@ -119,14 +137,3 @@ def _number_by_sort(keys: np.ndarray, low: int, high: int) -> Numbered:
         ordered, rows = ordered[repair], rows[repair]
     codes = np.empty(len(keys), np.uint32)
     return rows[: kernels.number_runs(ordered, rows, codes)], codes
-
-
-def _number_text(column: np.ndarray) -> Numbered | None:
-    """By a hash of each string. None if two different strings turn out to share one."""
-    records = column[:, None].view(f"u{math.gcd(column.itemsize, 8)}")
-    hashes, parts = np.empty(len(column), np.int64), row_slices(len(column))
-    map_parts(lambda part: kernels.hash_records(records[part], hashes[part]), parts)
-    rows, codes = number_keys(hashes)
-    distinct = records[rows]
-    same = map_parts(lambda p: kernels.records_match(records[p], distinct, codes[p]), parts)
-    return (rows, codes) if all(same) else None

@@ -1,6 +1,7 @@
 """Scores and weights: real, finite, and in a type that the kernels take."""
 
 import numbers
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -11,6 +12,7 @@ from fastroc._kernels.checks import all_finite
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 
 _REAL = numbers.Real | Decimal | np.bool_
+_TOO_HEAVY = "sample_weight sums to more than 1e300. Divide it by a constant."
 
 
 def check_scores(scores: np.ndarray, name: str = "y_score") -> np.ndarray:
@@ -31,7 +33,10 @@ def check_weights(
     if weights.dtype.char not in "fd":
         if weights.dtype.kind not in "fiub":
             _check_real(weights, name)
-        weights = weights.astype(np.float64)
+        try:
+            weights = weights.astype(np.float64)
+        except OverflowError:
+            raise ValueError(_TOO_HEAVY) from None
     if len(weights) == 0:
         return weights, None
     lightest, heaviest = float(weights.min()), float(weights.max())
@@ -42,7 +47,7 @@ def check_weights(
     if heaviest == 0 and not allow_all_zero:
         raise ValueError(f"{name} is all zero. At least one weight must be non-zero.")
     if heaviest * len(weights) > 1e300 and (weights / 1e300).sum(dtype=np.float64) > 1:
-        raise ValueError(f"{name} sums to more than 1e300. Divide it by a constant.")
+        raise ValueError(_TOO_HEAVY)
     return weights, None if lightest > 0 else np.flatnonzero(weights)
 
 
@@ -77,13 +82,15 @@ def _check_real(values: np.ndarray, name: str) -> None:
 
 def _as_64_bits(scores: np.ndarray, name: str) -> np.ndarray:
     """Python objects or long doubles, in the first 64-bit type that holds them all exactly."""
+    if scores.dtype.kind == "O" and set(map(type, scores.flat)) <= {float, np.float64}:
+        return scores.astype(np.float64)
     if scores.dtype.kind != "f":
         _check_real(scores, name)
         # NumPy's own scalars would compare with a float after rounding.
         exact = [value.item() if isinstance(value, np.generic) else value for value in scores.flat]
         scores = np.array(exact, dtype=object).reshape(scores.shape)
     whole = scores.dtype.kind == "O" and all(isinstance(value, int) for value in scores.flat)
-    rounded = np.ones(scores.shape, dtype=bool)
+    rounded = None
     for dtype in (np.int64, np.uint64, np.float64) if whole else (np.float64, np.int64, np.uint64):
         try:
             with np.errstate(all="ignore"):
@@ -95,5 +102,7 @@ def _as_64_bits(scores: np.ndarray, name: str) -> np.ndarray:
             return narrow
         if dtype is np.float64:
             rounded = changed
+    if rounded is None:  # Some are beyond the range of float64.
+        rounded = np.abs(scores) > sys.float_info.max
     remedy = "Convert the scores to float64 yourself if rounding them is acceptable."
     refuse_first(name, scores, rounded, "{}, which no 64-bit type holds exactly,", remedy)

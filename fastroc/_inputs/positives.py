@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._inputs.arrays import KERNEL_DTYPES
 from fastroc._inputs.classes import encode_labels
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.numbering import Coded
@@ -20,7 +21,7 @@ from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 
 Rule = Callable[[list[Any], Any], Any]
 
-_NEGATIVE_OF_FLAGS = {0: None, SAW_ZERO: 0, SAW_MINUS_ONE: -1}
+NEGATIVE_OF_FLAGS = {0: None, SAW_ZERO: 0, SAW_MINUS_ONE: -1}
 
 
 class TooManyClassesError(ValueError):
@@ -58,14 +59,13 @@ def find_positives(
 ) -> tuple[np.ndarray, Any]:
     """A bool for each of the flat labels, and the negative class (None if no row has it)."""
     if (pos_label is None or pos_label == 1) and isinstance(labels, np.ndarray):
-        kind = labels.dtype.char
-        if kind == "?":
+        if labels.dtype.kind == "b":
             return labels, 0
-        if kind in "bBhHiIlLqQfd":
+        if labels.dtype in KERNEL_DTYPES:
             positive = np.empty(len(labels), np.bool_)
             flags = _mark_ones(labels, positive)
-            if flags in _NEGATIVE_OF_FLAGS:
-                return positive, _NEGATIVE_OF_FLAGS[flags]
+            if flags in NEGATIVE_OF_FLAGS:
+                return positive, NEGATIVE_OF_FLAGS[flags]
     distinct, codes = encode_labels(labels)
     classes = distinct.tolist()
     try:

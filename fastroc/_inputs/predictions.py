@@ -14,7 +14,7 @@ from fastroc._inputs.arrays import (
     check_length,
     check_not_empty,
 )
-from fastroc._inputs.classes import encode_labels
+from fastroc._inputs.classes import encode, encode_labels
 from fastroc._inputs.errors import BadValueError, position_in, refuse_first
 from fastroc._inputs.numbering import Coded, look_up
 from fastroc._inputs.numbers import check_weights
@@ -66,24 +66,23 @@ def whole_weights(weights: np.ndarray) -> np.ndarray:
     return weights.reshape(-1).astype(np.int64, copy=False)
 
 
-def encode_together(predictions: Predictions) -> tuple[list[Any], np.ndarray, np.ndarray]:
+def encode_together(predictions: Predictions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The sorted classes of both columns, and the index of each true and predicted label."""
-    true_classes, true = encode_labels(predictions.true, "y_true")
-    pred_classes, pred = encode_labels(predictions.pred, "y_pred")
-    of_true, of_pred = true_classes.tolist(), pred_classes.tolist()
-    if of_true == of_pred:
-        return of_true, true, pred
+    of_true, true = encode_labels(predictions.true, "y_true")
+    of_pred, pred = encode_labels(predictions.pred, "y_pred")
+    # Python compares numbers of different types exactly, where NumPy may round them.
+    dtype = of_true.dtype if of_true.dtype == of_pred.dtype else object
     try:
-        classes = sorted(dict.fromkeys(of_true + of_pred))
-    except TypeError as error:
+        classes, places = encode(np.concatenate([of_true, of_pred], dtype=dtype), "labels")
+    except ValueError as error:
         raise ValueError(
-            f"y_true has the labels {reprlib.repr(of_true)} and y_pred {reprlib.repr(of_pred)}. "
-            "Use one kind of label in both, not a mix of text and numbers."
+            f"y_true has the labels {reprlib.repr(of_true.tolist())} and y_pred "
+            f"{reprlib.repr(of_pred.tolist())}. Use one kind of label in both."
         ) from error
-    if of_true != classes[: len(of_true)]:
-        true = look_up(places_among(classes, of_true), true)
-    if of_pred != classes[: len(of_pred)]:
-        pred = look_up(places_among(classes, of_pred), pred)
+    if len(of_true) < len(classes):
+        true = look_up(places[: len(of_true)], true)
+    if len(of_pred) < len(classes):
+        pred = look_up(places[len(of_true) :], pred)
     return classes, true, pred
 
 
@@ -91,7 +90,7 @@ def places_among(classes: list[Any], labels: list[Any]) -> np.ndarray:
     """The index of each label in `classes`, or `len(classes)` if it is not there."""
     absent = len(classes)
     places = dict(zip(classes, range(absent), strict=True))
-    return np.array([places.get(label, absent) for label in labels], np.min_scalar_type(absent))
+    return np.array([places.get(label, absent) for label in labels], np.uint32)
 
 
 def check_indicators(predictions: Predictions, *, keep_values: bool = False) -> tuple[Any, Any]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._inputs.arrays import (
+    KERNEL_DTYPES,
     as_array,
     as_array_or_coded,
     as_column,
@@ -15,10 +16,15 @@ from fastroc._inputs.arrays import (
 from fastroc._inputs.errors import BadValueError, position_in
 from fastroc._inputs.numbering import Coded
 from fastroc._inputs.numbers import check_scores, check_weights
-from fastroc._inputs.positives import Rule, find_positives, named_of_two
+from fastroc._inputs.positives import NEGATIVE_OF_FLAGS, Rule, find_positives, named_of_two
+from fastroc._kernels.checks import SAW_ZERO, all_finite, mark_ones
+from fastroc._threads import ROWS_PER_THREAD
 
 # Row numbers then fit 32 bits, and twice the number of pairs fits a signed 64.
 MAX_ROWS = 2**32 - 1
+
+_BOOL, _FLOATS = np.dtype(bool), {np.dtype(np.float32), np.dtype(np.float64)}
+_ndarray, _empty, _new_tuple = np.ndarray, np.empty, tuple.__new__  # Looked up once.
 
 
 class Samples(NamedTuple):
@@ -48,6 +54,8 @@ def check_samples(
     A drop-in gives the rule by which scikit-learn picks its positive class. Its zero-weight rows
     are then checked too, and define classes. `flatten` admits labels and scores of any one shape.
     """
+    if sample_weight is None and (plain := _plain_samples(y_true, y_score, pos_label)):
+        return plain
     labels, scores = as_array_or_coded(y_true, "y_true"), as_array(y_score, score_name)
     names = None
     if isinstance(labels, Coded):
@@ -78,6 +86,27 @@ def check_samples(
     if kept is not checked_rows:
         positive, scores = positive[kept], scores[kept]
     return Samples(positive, scores, weights, kept, negative_label, is_bfloat16(y_score))
+
+
+def _plain_samples(labels: Any, scores: Any, pos_label: Any) -> Samples | None:
+    """The usual short input, on which each Python call saved counts. None for any other."""
+    if not (
+        type(labels) is type(scores) is _ndarray
+        and labels.ndim == scores.ndim == 1
+        and 0 < (rows := len(labels)) == len(scores) < ROWS_PER_THREAD
+        and (pos_label is None or pos_label == 1)
+        and (dtype := labels.dtype) in KERNEL_DTYPES
+        and scores.dtype in _FLOATS
+        and all_finite(scores)
+    ):
+        return None
+    positive, flags = labels, SAW_ZERO
+    if dtype is not _BOOL:
+        positive = _empty(rows, _BOOL)
+        flags = mark_ones(labels, positive)
+    if flags not in NEGATIVE_OF_FLAGS:
+        return None
+    return _new_tuple(Samples, (positive, scores, None, None, NEGATIVE_OF_FLAGS[flags], False))
 
 
 def _flat_pair(

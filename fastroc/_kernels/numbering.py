@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastroc._kernels.jit import kernel
+from fastroc._kernels.jit import inner, kernel
 
 # 2**64 over the golden ratio: the top bits of a product with it depend on all bits of the key.
 SPREAD = np.uint64(0x9E3779B97F4A7C15)
@@ -86,20 +86,38 @@ def number_runs(ordered: np.ndarray, rows: np.ndarray, codes: np.ndarray) -> int
     return code + 1
 
 
+@inner
+def _piece(words: np.ndarray, start: int, length: int) -> np.uint64:
+    """The next `length` bytes, 1 or more, but at most 8. `words[i]` is bytes i to i + 7."""
+    place = min(start, len(words) - 1)  # No word starts in the last seven bytes.
+    word = words[np.uint64(place)] >> np.uint64(8 * (start - place))
+    return word << np.uint64(8 * max(8 - length, 0))
+
+
 @kernel
-def hash_records(records: np.ndarray, hashes: np.ndarray) -> None:
-    for row in range(len(records)):
-        mixed = np.uint64(0)
-        for column in range(records.shape[1]):
-            mixed = (mixed ^ (mixed >> _HALF) ^ np.uint64(records[row, column])) * SPREAD
+def hash_strings(words: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> None:
+    for row in range(len(hashes)):
+        start, length = offsets[row], offsets[row + 1] - offsets[row]
+        mixed = np.uint64(length)
+        while length > 0:
+            mixed = (mixed ^ (mixed >> _HALF)) * SPREAD ^ _piece(words, start, length)
+            start, length = start + 8, length - 8
         hashes[row] = mixed
 
 
 @kernel
-def records_match(records: np.ndarray, distinct: np.ndarray, codes: np.ndarray) -> bool:
-    match = True
-    for row in range(len(records)):
-        code = codes[row]
-        for column in range(records.shape[1]):
-            match &= records[row, column] == distinct[code, column]
-    return match
+def strings_match(
+    words: np.ndarray, offsets: np.ndarray, spans: np.ndarray, codes: np.ndarray
+) -> bool:
+    """Whether each string equals that at the (start, stop) which `spans` has for its code."""
+    for row in range(len(codes)):
+        start, length = offsets[row], offsets[row + 1] - offsets[row]
+        code = np.uint64(codes[row])
+        other = spans[code, 0]
+        if spans[code, 1] - other != length:
+            return False
+        while length > 0:
+            if _piece(words, start, length) != _piece(words, other, length):
+                return False
+            start, other, length = start + 8, other + 8, length - 8
+    return True

@@ -106,18 +106,18 @@ def _class_table(y_true: Any, y_pred: Any, sample_weight: Any) -> Table:
     classes, table = tallies.class_table(predictions)
     if len(classes) == 1:
         warn("A single label was found in y_true and y_pred.", UserWarning)
-    return Table(*(counts[:-1] for counts in table))
+    return table
 
 
 def _cells(predictions: inputs.Predictions, labels: Any) -> np.ndarray:
     ones = tallies.zero_one_table(predictions) if labels is None else None
-    if ones and len(tallies.zero_one_classes(ones)) == 2:
+    if ones and (ones.fp or ones.fn or (ones.tp and ones.tn)):  # Both classes occur.
         return np.array([[ones.tn, ones.fp], [ones.fn, ones.tp]])
     classes, true, pred = inputs.encode_together(predictions)
-    if labels is None or (labels := inputs.check_labels(labels)) == classes:
+    if labels is None or (labels := inputs.check_labels(labels)) == classes.tolist():
         return tallies.confusion_cells(true, pred, predictions.weights, len(classes))
     # Rows of other classes fall in one more row and column, which are then cut off.
-    places = inputs.places_among(labels, classes)
+    places = inputs.places_among(labels, classes.tolist())
     true, pred = look_up(places, true), look_up(places, pred)
     inputs.check_some_are_true(labels, true)
     return tallies.confusion_cells(true, pred, predictions.weights, len(labels) + 1)[

@@ -242,7 +242,9 @@ def _binary_table(predictions: inputs.Predictions, pos_label: Any) -> Table:
     if pos_label == 1 and (ones := tallies.zero_one_table(predictions)):
         return ones
     classes, table = tallies.class_table(predictions)
-    place = inputs.check_pos_label(classes, pos_label)
+    place = inputs.check_pos_label(classes.tolist(), pos_label)
+    if place == len(classes):
+        table = tallies.with_absent_class(table)
     return Table(*(counts.item(place) for counts in table))
 
 
@@ -251,9 +253,9 @@ def _multiclass_table(predictions: inputs.Predictions, labels: Any) -> Table:
     if not table.tp.any():  # The support of scikit-learn is float64 when no row is right.
         table = Table(*(counts.astype(np.float64) for counts in table))
     if labels is None:
-        return Table(*(counts[:-1] for counts in table))
-    places = inputs.places_among(classes, inputs.check_labels(labels))
-    return Table(*(counts[places] for counts in table))
+        return table
+    places = inputs.places_among(classes.tolist(), inputs.check_labels(labels))
+    return Table(*(counts[places] for counts in tallies.with_absent_class(table)))
 
 
 def _multilabel_table(predictions: inputs.Predictions, labels: Any, by_row: bool) -> Table:
