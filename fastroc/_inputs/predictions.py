@@ -126,7 +126,7 @@ def check_flag(name: str, value: Any) -> None:
 
 
 def check_beta(beta: Any) -> None:
-    if not (isinstance(beta, float | numbers.Real) and beta >= 0):
+    if not (isinstance(beta, numbers.Real) and float(beta) >= 0):
         raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")
 
 
