@@ -6,6 +6,7 @@ import numpy as np
 
 from fastroc._inputs.arrays import as_array, as_column
 from fastroc._inputs.classes import encode_labels
+from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.positives import TooManyClassesError, one_against_rest
 
 
@@ -19,12 +20,6 @@ def one_against_another(classes: list[Any], pos_label: Any) -> Any:
 def check_two_classes(y_true: Any) -> None:
     if len(encode_labels(y_true)[0]) < 2:
         raise ValueError("Only one class is present in y_true. A DET curve needs rows of both.")
-
-
-def check_switch(value: Any, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False; got {value!r}.")
-    return bool(value)
 
 
 def check_points(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -50,6 +45,6 @@ def check_points(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
 
 def _coordinates(values: Any, name: str) -> np.ndarray:
     column = as_column(as_array(values, name), name)
-    if column.dtype.kind not in "fiubO":
-        raise ValueError(f"{name} must hold real numbers; got dtype {column.dtype}.")
+    if column.dtype.kind not in "fiub":
+        column = check_scores(column, name)
     return column.astype(np.float64, copy=False)

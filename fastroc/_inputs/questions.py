@@ -54,9 +54,3 @@ def check_limits(limits: Any, name: str, known: Collection[str]) -> dict[str, fl
         if not isinstance(limit, numbers.Real) or limit != limit:
             raise ValueError(f"{name}[{key!r}] must be a number; got {limit!r}.")
     return {key: float(limit) for key, limit in limits.items()}
-
-
-def check_beta(beta: Any) -> float:
-    if not (isinstance(beta, numbers.Real) and float(beta) >= 0):
-        raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")
-    return float(beta)

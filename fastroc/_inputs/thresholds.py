@@ -29,10 +29,12 @@ def check_thresholds(given: Any, dtype: np.dtype, bfloat16: bool) -> tuple[np.nd
         return shown, shown
     # NumPy and PyTorch round a Python number to the array's type, so `at` agrees with `>=`.
     plain = np.fromiter(map(_PYTHON_NUMBERS.__contains__, map(type, given)), bool, len(given))
+    if not plain.any():
+        return shown, shown
     rounded = _nearest(shown, dtype)
     if bfloat16:
         rounded = _nearest_bfloat16(rounded)
-    return shown, rounded if plain.all() else np.where(plain, rounded, shown)
+    return shown, rounded if plain.all() else np.where(plain, rounded, shown.astype(object))
 
 
 def round_up(values: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:

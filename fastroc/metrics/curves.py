@@ -10,13 +10,9 @@ import numpy as np
 
 from fastroc._engine import binary
 from fastroc._engine.counts import Counts
-from fastroc._inputs.curves import (
-    check_points,
-    check_switch,
-    check_two_classes,
-    one_against_another,
-)
+from fastroc._inputs.curves import check_points, check_two_classes, one_against_another
 from fastroc._inputs.positives import Rule, one_against_rest
+from fastroc._inputs.predictions import check_flag
 from fastroc._inputs.samples import check_samples
 from fastroc._warnings import warn
 from fastroc.results import curves
@@ -39,10 +35,10 @@ def roc_curve(
     >>> fpr.tolist(), tpr.tolist()
     ([0.0, 0.0, 0.5, 0.5, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
     """
-    drop = check_switch(drop_intermediate, "drop_intermediate")
+    check_flag("drop_intermediate", drop_intermediate)
     counts = _count(y_true, y_score, sample_weight, pos_label)
     _warn_of_absent_class(counts)
-    return curves.roc_curve(counts, drop)
+    return curves.roc_curve(counts, drop_intermediate)
 
 
 def precision_recall_curve(
@@ -63,9 +59,9 @@ def precision_recall_curve(
     >>> recall.tolist(), thresholds.tolist()
     ([1.0, 1.0, 0.5, 0.5, 0.0], [0.1, 0.4, 0.6, 0.8])
     """
-    drop = check_switch(drop_intermediate, "drop_intermediate")
+    check_flag("drop_intermediate", drop_intermediate)
     counts = _count(y_true, y_score, sample_weight, pos_label)
-    curve = curves.precision_recall_curve(counts, drop)
+    curve = curves.precision_recall_curve(counts, drop_intermediate)
     if not counts.positives:
         warn("No positive class found in y_true, so recall is set to 1 throughout.", UserWarning)
         curve.recall[:-1] = 1
@@ -88,12 +84,12 @@ def det_curve(
     >>> fpr.tolist(), fnr.tolist(), thresholds.tolist()
     ([0.5, 0.5, 0.0], [0.0, 0.5, 0.5], [0.4, 0.6, 0.8])
     """
-    drop = check_switch(drop_intermediate, "drop_intermediate")
+    check_flag("drop_intermediate", drop_intermediate)
     counts = _count(y_true, y_score, sample_weight, pos_label, one_against_another)
     if not (counts.positives and counts.negatives):
         check_two_classes(y_true)  # A class that has only zero weights is no error.
         _warn_of_absent_class(counts)
-    return curves.det_curve(counts, drop)
+    return curves.det_curve(counts, drop_intermediate)
 
 
 def confusion_matrix_at_thresholds(

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._inputs.questions import check_beta, check_name
+from fastroc._inputs.predictions import check_beta
+from fastroc._inputs.questions import check_name
 from fastroc.results import rates
 from fastroc.results.interval import Interval, wilson_interval
 from fastroc.results.tables import as_columns, format_table, format_value, shown_rows
@@ -55,7 +56,8 @@ class Confusion:
 
     def fbeta(self, beta: float) -> Any:
         """The F score in which recall matters `beta` times as much as precision."""
-        return rates.fbeta(self.tp, self.fp, self.tn, self.fn, check_beta(beta))
+        check_beta(beta)
+        return rates.fbeta(self.tp, self.fp, self.tn, self.fn, beta)
 
     def interval(self, rate: str, level: float = 0.95) -> Interval:
         """The Wilson interval of an unweighted rate that is a proportion, such as "recall"."""
