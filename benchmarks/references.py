@@ -42,7 +42,7 @@ def delong_interval(d: Data) -> np.ndarray:
 def _placements(y: np.ndarray, s: np.ndarray) -> list[np.ndarray]:
     """For the positives, then the negatives: the share of the other class that lies below."""
     ranks = rankdata(s)
-    return [(ranks[rows] - rankdata(s[rows])) / (~rows).sum() for rows in (y, ~y)]
+    return [(ranks[rows] - rankdata(s[rows])) / (~rows).sum() for rows in (y == 1, y != 1)]
 
 
 def _estimate(positives: np.ndarray, negatives: np.ndarray) -> tuple[float, float]:

@@ -159,7 +159,7 @@ def as_numpy(d: Data) -> Data:
 
 def median_seconds(call: Callable[[], Any], budget: float) -> float:
     times = [clock(call)[1]]
-    while sum(times) < budget and len(times) < 200:
+    while sum(times) < (budget if len(times) >= 3 else 10 * budget) and len(times) < 200:
         times.append(clock(call)[1])
     return statistics.median(times)
 
