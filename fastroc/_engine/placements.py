@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fastroc._engine.binary import ranked_counts
-from fastroc._engine.buckets import by_score
+from fastroc._engine.buckets import SINGLE_BUCKET_ROWS, by_score
 from fastroc._engine.counts import Counts
 from fastroc._inputs.samples import Samples
 from fastroc._kernels.placements import place_ranked, sort_and_place, squared_gaps
-from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
+from fastroc._threads import ROWS_PER_THREAD, map_parts, part_count, row_slices, thread_count
 
 
 class Placements(NamedTuple):
@@ -20,7 +20,15 @@ class Placements(NamedTuple):
     twice_won: int
 
 
-def find_placements(samples: Samples) -> Placements:
+def placements_of_pair(both: list[Samples]) -> list[Placements]:
+    rows = len(both[0].scores)
+    # A thread for each model beats sharing out each sort, unless that could use more than two.
+    if rows > SINGLE_BUCKET_ROWS and min(part_count(rows), thread_count()) <= 2:
+        return map_parts(_placements, both)
+    return [_placements(samples) for samples in both]
+
+
+def _placements(samples: Samples) -> Placements:
     rows = np.arange(len(samples.scores), dtype=np.uint32)
     keys, _, moved = buckets = by_score(samples, rows)
     sizes, placed, sums = buckets.sizes(), _room_for_placements(rows), []

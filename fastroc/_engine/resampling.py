@@ -1,4 +1,4 @@
-"""Threshold counts of bootstrap resamples, from one sort."""
+"""A metric of each bootstrap resample, from one sort."""
 
 import threading
 from collections.abc import Callable
@@ -9,116 +9,108 @@ import numpy as np
 from fastroc._engine.binary import ranked_counts
 from fastroc._engine.counts import Counts
 from fastroc._inputs.samples import Samples
-from fastroc._kernels.resampling import draw, drop_empty, order_by_rank, recount
+from fastroc._kernels import resampling
 from fastroc._threads import map_parts
 
-# A part takes about a millisecond, or one resample. Ctrl-C and progress are seen between parts.
-_ROWS_PER_PART = 1 << 20
-# With fewer rows a resample is mostly Python, and threads would only queue for the GIL.
-_ROWS_FOR_THREADS = 1 << 14
+# Ctrl-C and progress are seen between parts, so they are short.
+_ROWS_PER_PART = 1 << 19
+_RESAMPLES_PER_PART_OF_A_FUNCTION = 8
+# With fewer rows a function's time is mostly Python, and threads would only queue for the GIL.
+_ROWS_TO_THREAD_A_FUNCTION = 1 << 15
 
 
 class Units(NamedTuple):
     """What a resample draws: rows within their class, or whole clusters."""
 
-    by_class: tuple[np.ndarray, np.ndarray]  # uint32: the unit of each positive, and each negative
+    of_rows: np.ndarray  # uint32
     strata: np.ndarray  # the bounds of the stretches of units that are drawn from separately
 
 
 def find_units(positive: np.ndarray, clusters: np.ndarray | None) -> Units:
     """`clusters` numbers each row's cluster from 0, leaving no number out."""
     if clusters is not None:
-        codes = clusters.astype(np.uint32)
-        return Units((codes[positive], codes[~positive]), np.array([0, int(codes.max()) + 1]))
-    positives, rows = np.count_nonzero(positive), np.arange(len(positive), dtype=np.uint32)
-    return Units((rows[:positives], rows[positives:]), np.array([0, positives, len(rows)]))
+        return Units(clusters.astype(np.uint32), np.array([0, int(clusters.max()) + 1]))
+    rows, seen = len(positive), positive.cumsum(dtype=np.uint32)
+    # Positives count up from the first unit, and negatives down from the last.
+    of_rows = np.where(positive, seen - 1, np.arange(rows, dtype=np.uint32)[::-1] + seen)
+    return Units(of_rows, np.array([0, int(seen[-1]), rows]))
 
 
-class _SortedClass(NamedTuple):
-    """The rows of one class, from the highest score down."""
+class Resampler:
+    """One model's sorted rows, and the metric to take of them: a name, or a function of counts."""
 
-    units: np.ndarray
-    weights: np.ndarray | None
-    ends: np.ndarray  # how many of them are at or above each threshold
-
-
-class SortedRows:
-    """One model's rows, ready to be counted again for any number of draws of each unit.
-
-    `corners_only` leaves out each threshold inside a run of negatives. That is less to count, and
-    changes neither the shape of the ROC curve nor average precision.
-    """
-
-    def __init__(self, samples: Samples, units: Units, corners_only: bool) -> None:
+    def __init__(
+        self, samples: Samples, units: Units, metric: str | Callable[[Counts], float]
+    ) -> None:
+        self.metric = metric
         self.counts, ranks = ranked_counts(samples)
-        self._thresholds = self.counts.thresholds
-        self._classes = [
-            self._sort(samples, ranks, samples.positive, units.by_class[0]),
-            self._sort(samples, ranks, ~samples.positive, units.by_class[1]),
-        ]
-        if corners_only:
-            has_positive = np.diff(self._classes[0].ends, prepend=0) > 0
-            corners = np.flatnonzero(has_positive | np.append(has_positive[1:], True))
-            self._thresholds = self._thresholds[corners]
-            self._classes = [rows._replace(ends=rows.ends[corners]) for rows in self._classes]
-
-    def _sort(
-        self, samples: Samples, ranks: np.ndarray, in_class: np.ndarray, units: np.ndarray
-    ) -> _SortedClass:
-        rows = np.flatnonzero(in_class)
-        ends, order = np.zeros(len(self._thresholds), np.uint32), np.empty(len(rows), np.uint32)
-        order_by_rank(ranks[rows], ends, order)
-        weights = samples.weights
+        ends = np.zeros((2, len(self.counts.tps)), np.uint32)
+        order, weights = np.empty_like(ranks), samples.weights
+        resampling.line_up(samples.positive, ranks, ends, order)
         if weights is not None:
-            weights = weights[rows[order]].astype(np.float64, copy=False)
-        return _SortedClass(units[order], weights, ends)
+            weights = weights[order].astype(np.float64, copy=False)
+        if isinstance(metric, str):
+            # No named metric depends on the thresholds inside a run of negatives.
+            has_positive = np.diff(ends[0], prepend=np.uint32(0)) > 0
+            ends = ends.compress(has_positive | np.append(has_positive[1:], True), axis=1)
+        self._rows = units.of_rows[order], weights, ends
 
     def scratch(self) -> list[np.ndarray]:
-        """The memory that `recounted` works in. Each thread needs its own."""
-        longest, size = max(len(rows.units) for rows in self._classes), len(self._thresholds)
-        sums = [np.empty(length, self.counts.tps.dtype) for length in (longest + 1, size, size)]
-        return [*sums, np.empty(size, np.uint32), np.empty_like(self._thresholds)]
+        """The memory that `measure` works in. Each thread needs its own."""
+        ends, dtype = self._rows[2], self.counts.tps.dtype
+        running = np.empty(int(ends[:, -1].max()) + 1, dtype)
+        return [running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.intp)]
 
-    def recounted(self, times: np.ndarray, scratch: list[np.ndarray]) -> Counts:
-        """The counts with each unit's rows repeated `times` over. They are views of `scratch`."""
-        running, tps, fps, kept, thresholds = scratch
-        recount(times, *self._classes[0], running, tps)
-        recount(times, *self._classes[1], running, fps)
-        size = drop_empty(tps, fps, kept)
-        self._thresholds.take(kept[:size], out=thresholds[:size], mode="clip")
-        return Counts(thresholds[:size], tps[:size], fps[:size], self.counts.bfloat16)
+    def measure(self, draws: np.ndarray, scratch: list[np.ndarray]) -> np.ndarray:
+        """The metric for each row of `draws`, or NaN where a class was lost."""
+        values = np.full(len(draws), np.nan)
+        running, sums, kept = scratch
+        if isinstance(self.metric, str):
+            code = resampling.NAMED_METRICS.index(self.metric)
+            resampling.named_metric(code, draws, *self._rows, running, sums, values)
+            return values
+        tps, fps = sums
+        for index, times in enumerate(draws):
+            if resampling.recount(times, *self._rows, running, sums):
+                size = resampling.drop_empty(tps, fps, kept)
+                # Copies, as the function may keep what it is given.
+                thresholds, own = self.counts.thresholds.take(kept[:size]), sums[:, :size].copy()
+                counts = Counts(thresholds, own[0], own[1], self.counts.bfloat16)
+                values[index] = self.metric(counts)
+        return values
 
 
 def measure_resamples(
-    measure: Callable[[list[Counts]], float],
-    models: list[SortedRows],
+    models: list[Resampler],
     units: Units,
     resamples: int,
     key: int,
     report: Callable[[int], Any] | None = None,
 ) -> np.ndarray:
-    """`measure` of the models' counts in each resample. `report` is told how many more are done.
+    """Each model's metric in each resample. `report` is told how many more of those are done.
 
     A resample's draws follow from the key and its own number, whichever thread makes them.
     """
-    values, rows = np.empty(resamples), sum(map(len, units.by_class))
-    step = max(_ROWS_PER_PART // max(rows, _ROWS_FOR_THREADS), 1)
+    values, rows = np.empty((len(models), resamples)), len(units.of_rows)
+    in_python = any(callable(model.metric) for model in models)
+    most = _RESAMPLES_PER_PART_OF_A_FUNCTION if in_python else resamples
+    step = min(max(_ROWS_PER_PART // rows, 1), most)
     own, reporting = threading.local(), threading.Lock()
 
     def run(start: int) -> None:
-        if not hasattr(own, "times"):
-            own.times = np.empty(units.strata[-1], np.uint8)
-            own.work = [(model, model.scratch()) for model in models]
-        times, work, part = own.times, own.work, range(start, min(start + step, resamples))
-        for resample in part:
-            draw(key, resample, units.strata, times)
-            values[resample] = measure([model.recounted(times, space) for model, space in work])
+        if not hasattr(own, "draws"):
+            own.draws = np.empty((step, units.strata[-1]), np.uint8)
+            own.scratch = [model.scratch() for model in models]
+        draws = own.draws[: resamples - start]
+        resampling.draw(key, start, units.strata, draws)
+        for model, scratch, row in zip(models, own.scratch, values, strict=True):
+            row[start : start + step] = model.measure(draws, scratch)
         if report is not None:
             with reporting:
-                report(len(part))
+                report(len(draws))
 
     starts = range(0, resamples, step)
-    if rows < _ROWS_FOR_THREADS:
+    if in_python and rows < _ROWS_TO_THREAD_A_FUNCTION:
         for start in starts:
             run(start)
     else:

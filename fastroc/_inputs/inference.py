@@ -10,9 +10,9 @@ from fastroc._inputs.arrays import as_array, as_column, check_length
 from fastroc._inputs.classes import encode
 from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.samples import Samples, check_samples
+from fastroc._kernels.resampling import NAMED_METRICS
 
-NAMED_METRICS = ("roc_auc", "average_precision", "ks")
-MAX_RESAMPLES = 10**8  # Their values take 8 bytes each.
+MAX_RESAMPLES = 10**8  # Their values take 8 bytes each for a model.
 
 
 def check_models(models: Any) -> dict[Any, Any]:

@@ -1,11 +1,19 @@
 """Bootstrap resamples as re-weightings of rows that were sorted once.
 
-A unit is what a resample draws: a row, or a cluster of rows.
+A unit is what a resample draws: a row, or a cluster of rows. `units` and `weights` (or None) list
+the positive rows and then the negative ones, each from the highest score down. `ends[0]` and
+`ends[1]` say how many of each are at or above each threshold.
 """
+
+from typing import Any
 
 import numpy as np
 
+from fastroc._kernels import areas
 from fastroc._kernels.jit import inner, kernel
+
+NAMED_METRICS = ("roc_auc", "average_precision", "ks")
+_ROC_AUC, _AVERAGE_PRECISION, _KS = range(3)
 
 _BATCH = 1024  # Picks made at a time: making them vectorises, and tallying them does not.
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -27,61 +35,69 @@ def _below(bits: np.uint64, size: np.uint64) -> np.uint64:
 
 
 @kernel
-def draw(key: int, resample: int, strata: np.ndarray, times: np.ndarray) -> None:
-    """Fill the uint8 `times` with how often this resample picks each unit.
+def draw(key: int, first: int, strata: np.ndarray, draws: np.ndarray) -> None:
+    """Fill each uint8 row of `draws` with how often a resample picks each unit, from `first` on.
 
     Each stretch of units between two of the `strata` is drawn from as often as it is long. A byte
     holds the tally: the chance that a unit is picked 256 times is below 1e-500.
     """
-    for unit in range(len(times)):
-        times[unit] = 0
     picks = np.empty(_BATCH, np.uint32)
-    state = np.uint64(key) + np.uint64(resample) * np.uint64(len(times)) * _STEP
-    for stratum in range(len(strata) - 1):
-        tally = times[strata[stratum] : strata[stratum + 1]]
-        size = np.uint64(len(tally)) & _LOW_HALF
-        for start in range(0, len(tally), _BATCH):
-            count = min(_BATCH, len(tally) - start)
-            for index in range(count):
-                state += _STEP
-                picks[index] = _below(_random_bits(state), size)
-            for index in range(count):
-                tally[picks[index]] += 1
+    state = np.uint64(key) + np.uint64(first) * np.uint64(strata[-1]) * _STEP
+    for resample in range(len(draws)):
+        for stratum in range(len(strata) - 1):
+            times = draws[resample][strata[stratum] : strata[stratum + 1]]
+            for unit in range(len(times)):
+                times[unit] = 0
+            size = np.uint64(len(times)) & _LOW_HALF
+            for start in range(0, len(times), _BATCH):
+                count = min(_BATCH, len(times) - start)
+                for index in range(count):
+                    state += _STEP
+                    picks[index] = _below(_random_bits(state), size)
+                for index in range(count):
+                    times[picks[index]] += 1
 
 
 @kernel
-def order_by_rank(ranks: np.ndarray, ends: np.ndarray, order: np.ndarray) -> None:
-    """A stable counting sort. `ends` starts as zeros, and gets the rows at or before each rank."""
-    for rank in ranks:
-        ends[rank] += 1
-    start = 0
-    for rank in range(len(ends)):
-        start, ends[rank] = start + ends[rank], start
+def line_up(positive: np.ndarray, ranks: np.ndarray, ends: np.ndarray, order: np.ndarray) -> None:
+    """Put the row numbers in `order` by a stable counting sort, and fill `ends` from zeros."""
     for row in range(len(ranks)):
-        order[ends[ranks[row]]] = row
-        ends[ranks[row]] += 1
+        ends[1 - positive[row], ranks[row]] += 1
+    for side in range(2):
+        start = 0
+        for rank in range(ends.shape[1]):
+            start, ends[side, rank] = start + ends[side, rank], start
+    positives = len(ranks) - start
+    for row in range(len(ranks)):
+        side = 1 - positive[row]
+        order[side * positives + ends[side, ranks[row]]] = row
+        ends[side, ranks[row]] += 1
 
 
 @kernel
 def recount(
     times: np.ndarray,
     units: np.ndarray,
-    weights: np.ndarray | None,
+    weights: Any,
     ends: np.ndarray,
     running: np.ndarray,
     counts: np.ndarray,
-) -> None:
-    """Fill `counts` with the resampled weight of the first `ends` rows. `running` is scratch."""
-    running[0] = 0
-    total = running[0]
-    for row in range(len(units)):
-        if weights is None:
-            total += times[units[row]]
-        else:
-            total += times[units[row]] * weights[row]
-        running[row + 1] = total
-    for index in range(len(ends)):
-        counts[index] = running[ends[index]]
+) -> bool:
+    """Fill `counts` with one resample's (tps, fps). False if it lost a class."""
+    intact = True
+    for side in range(2):
+        side_ends, side_counts = ends[side], counts[side]
+        start = side * np.int64(ends[0, -1])
+        side_units = units[start : start + side_ends[-1]]
+        total = running[0] = counts.dtype.type(0)
+        for row in range(len(side_units)):
+            weight = 1 if weights is None else weights[np.uint64(start + row)]
+            total += times[side_units[row]] * weight
+            running[row + 1] = total
+        for point in range(len(side_ends)):
+            side_counts[point] = running[side_ends[point]]
+        intact &= total > 0 or len(side_units) == 0
+    return intact
 
 
 @kernel
@@ -89,9 +105,49 @@ def drop_empty(tps: np.ndarray, fps: np.ndarray, kept: np.ndarray) -> int:
     """Move the thresholds that hold a drawn row to the front, note them in `kept`, count them."""
     length = np.uint64(0)
     last_tp = last_fp = tps.dtype.type(0)
-    for index in range(len(tps)):
-        tp, fp = tps[index], fps[index]
-        tps[length], fps[length], kept[length] = tp, fp, index
+    for point in range(len(tps)):
+        tp, fp = tps[point], fps[point]
+        tps[length], fps[length], kept[length] = tp, fp, point
         length += np.uint64((tp != last_tp) | (fp != last_fp))
         last_tp, last_fp = tp, fp
-    return int(length)
+    return np.int64(length)  # type: ignore[return-value]
+
+
+@inner
+def _metric_of(metric: int, tps: np.ndarray, fps: np.ndarray, weights: Any) -> float:
+    positives, negatives = float(tps[-1]), float(fps[-1])
+    if metric == _KS:
+        gap = 0.0
+        for point in range(len(tps)):
+            gap = max(gap, abs(tps[point] / positives - fps[point] / negatives))
+        return gap
+    first = 0
+    while tps[first] + fps[first] == 0:  # Above every drawn row there is no precision.
+        first += 1
+    tps, fps = tps[first:], fps[first:]
+    if weights is None:
+        if metric == _ROC_AUC:
+            return areas.twice_pairs_won(tps, fps, 0, 0) / (2 * positives * negatives)
+        high, low = areas.precision_digit_sums(tps, fps, 0)
+        return (high + low / areas.DIGIT) / (positives * areas.DIGIT)
+    if metric == _ROC_AUC:
+        return areas.weighted_auc(tps, fps)
+    under, above = areas.weighted_precision_sums(tps, fps, 0)
+    return under / (under + above)
+
+
+@kernel
+def named_metric(
+    metric: int,
+    draws: np.ndarray,
+    units: np.ndarray,
+    weights: Any,
+    ends: np.ndarray,
+    running: np.ndarray,
+    counts: np.ndarray,
+    values: np.ndarray,
+) -> None:
+    """Fill `values` with `NAMED_METRICS[metric]` of each resample, or NaN if it lost a class."""
+    for resample in range(len(draws)):
+        intact = recount(draws[resample], units, weights, ends, running, counts)
+        values[resample] = _metric_of(metric, counts[0], counts[1], weights) if intact else np.nan

@@ -4,7 +4,7 @@ import itertools
 import math
 from typing import Any
 
-from fastroc._engine.placements import auc_difference, counts_and_placements, find_placements
+from fastroc._engine.placements import auc_difference, counts_and_placements, placements_of_pair
 from fastroc._inputs.inference import check_models, check_unweighted_columns
 from fastroc._inputs.questions import check_level
 from fastroc._warnings import warn
@@ -34,7 +34,7 @@ def delong_test(
     """
     level, columns = check_level(level), {"score_a": score_a, "score_b": score_b}
     both = check_unweighted_columns(y_true, columns, sample_weight, pos_label)
-    a, b = map(find_placements, both)
+    a, b = placements_of_pair(both)
     test = paired_test(*auc_difference(both[0].positive, a, b), level)
     if math.isnan(test.z):
         warn("DeLong's test needs two rows of each class, so it is undefined.")

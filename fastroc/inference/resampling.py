@@ -1,13 +1,15 @@
 """Percentile bootstrap intervals."""
 
+import contextlib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from fastroc._engine.counts import Counts
-from fastroc._engine.resampling import SortedRows, Units, find_units, measure_resamples
+from fastroc._engine.resampling import Resampler, find_units, measure_resamples
 from fastroc._inputs.inference import (
     check_clusters,
     check_metric_value,
@@ -52,7 +54,7 @@ def bootstrap(
     >>> y, scores = [0, 0, 0, 0, 1, 1, 1, 1], [1, 2, 3, 6, 4, 5, 7, 8]
     >>> interval = bootstrap(y, scores)
     >>> interval.estimate, interval.low, interval.high
-    (0.875, 0.5, 1.0)
+    (0.875, 0.625, 1.0)
     >>> bootstrap(y, scores, lambda ev: ev.at(5).recall).estimate
     0.75
     """
@@ -103,55 +105,49 @@ def _interval(
     """Of one column's metric, or of the difference between two."""
     metrics, key = check_metrics(metric, len(columns)), key_of_seed(seed)
     resamples, level = check_resamples(resamples), check_level(level)
-    units = find_units(columns[0].positive, clusters)
+    positive = columns[0].positive
+    units = find_units(positive, clusters)
     models = [
-        SortedRows(samples, units, corners_only=isinstance(each, str))
+        Resampler(samples, units, each if isinstance(each, str) else partial(_value, each))
         for samples, each in zip(columns, metrics, strict=True)
     ]
-    classes = _classes_present(models[0].counts)
-
-    def measure(counts: list[Counts]) -> float:
-        if _classes_present(counts[0]) != classes:
-            return math.nan
-        values = list(map(_value, metrics, counts))
-        return values[0] - values[1] if len(values) == 2 else values[0]
-
-    estimate = measure([model.counts for model in models])
+    estimate = _one_or_difference(
+        [_value(each, model.counts) for each, model in zip(metrics, models, strict=True)]
+    )
     low = high = error = math.nan
-    if _can_vary(estimate, units, "rows" if clusters is None else "clusters"):
-        if progress:
-            with needs_extra("progress"):
-                from tqdm.auto import tqdm
-            with tqdm(total=resamples, desc="bootstrap", unit="resample") as bar:
-                values = measure_resamples(measure, models, units, resamples, key, bar.update)
-        else:
-            values = measure_resamples(measure, models, units, resamples, key)
-        low, high, error = _spread(values, level)
+    if math.isnan(estimate):
+        warn("The metric is undefined on these rows, and so is its interval.")
+    elif _is_one_unit(units.of_rows[positive]) or _is_one_unit(units.of_rows[~positive]):
+        noun = "rows" if clusters is None else "clusters"
+        warn(f"The bootstrap needs two {noun} with each class, so its interval is undefined.")
+    else:
+        with _progress_bar(resamples) if progress else contextlib.nullcontext() as report:
+            values = measure_resamples(models, units, resamples, key, report)
+        low, high, error = _spread(_one_or_difference(values), level)
     method = "bootstrap" if clusters is None else "cluster bootstrap"
     return Interval(estimate, low, high, error, level, method)
 
 
-def _classes_present(counts: Counts) -> tuple[bool, bool]:
-    return counts.positives > 0, counts.negatives > 0
-
-
 def _value(metric: Metric, counts: Counts) -> float:
-    if isinstance(metric, str):
-        return getattr(Evaluation(counts), metric)
-    # The next resample overwrites the arrays, and a user's function may keep what it is given.
-    own = Counts(counts.thresholds.copy(), counts.tps.copy(), counts.fps.copy(), counts.bfloat16)
-    return check_metric_value(metric(Evaluation(own)))
+    ev = Evaluation(counts)
+    return getattr(ev, metric) if isinstance(metric, str) else check_metric_value(metric(ev))
 
 
-def _can_vary(estimate: float, units: Units, noun: str) -> bool:
-    """Warns if not."""
-    if math.isnan(estimate):
-        warn("The metric is undefined on these rows, and so is its interval.")
-        return False
-    if any(len(each) and each.min() == each.max() for each in units.by_class):
-        warn(f"The bootstrap needs two {noun} with each class, so its interval is undefined.")
-        return False
-    return True
+def _one_or_difference(values: Any) -> Any:
+    with np.errstate(invalid="ignore"):  # Two infinite values have no difference.
+        return values[0] - values[1] if len(values) == 2 else values[0]
+
+
+def _is_one_unit(units: np.ndarray) -> bool:
+    return len(units) > 0 and units.min() == units.max()
+
+
+@contextlib.contextmanager
+def _progress_bar(resamples: int) -> Iterator[Callable[[int], Any]]:
+    with needs_extra("progress"):
+        from tqdm.auto import tqdm
+    with tqdm(total=resamples, desc="bootstrap", unit="resample") as bar:
+        yield bar.update
 
 
 def _spread(values: np.ndarray, level: float) -> tuple[float, float, float]:

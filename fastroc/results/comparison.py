@@ -93,10 +93,9 @@ class Comparison:
 
     def _cells(self) -> dict[str, list[str]]:
         columns = self.to_dict()
-        cells = {
-            name: [format_value(name, value) for value in columns[name].tolist()]
-            for name in ("model", "roc_auc", "low", "high")
-        }
+        cells = {"model": [n if n.isprintable() else repr(n) for n in map(str, self.models)]}
+        for name in ("roc_auc", "low", "high"):
+            cells[name] = [format_value(name, value) for value in columns[name].tolist()]
         if self.tests:
             cells["behind"] = ["", *(f"{gap:.6g}" for gap in columns["behind"][1:])]
             p_values = columns["p_value"][1:]
