@@ -48,7 +48,8 @@ def run(options: argparse.Namespace, mode: str, results: Path) -> int:
         arguments += [f"--labels={options.labels}", f"--scores={options.scores}"]
     else:
         arguments.insert(1, f"{suite / 'test_costs.py'}")
-    arguments += ["-q", "-rfE", "--tb=short", "--benchmark-quiet", "-k", options.k or ""]
+    arguments += ["-q", "-rfE", "--tb=short", "--disable-warnings", "--benchmark-quiet"]
+    arguments += ["-k", options.k or ""]
     return int(pytest.main(arguments))
 
 

@@ -39,6 +39,7 @@ CASES = [
     Case("F1, 1M int64 labels", "f1", data.predicted, M, 4, 8),
     Case("evaluate, then AUC, AP, KS and best F1, 1M", "summary", binary, M, 1),
     Case("One-vs-rest AUC, 50,000 x 100", "one-vs-rest", data.multiclass, 50_000, 15, 30),
+    Case("One-vs-rest AUC, scors in a loop", "one-vs-rest, looped", data.multiclass, 50_000, 1),
     Case("AUC by group, 1M rows, 20,000 groups", "groups", data.grouped, M, 5, 10),
     Case("Paired DeLong test, 1M", "delong", data.two_models, M, 15, 40),
     Case("Bootstrap AUC, 100,000 x 1,000", "bootstrap", binary, 100_000, 20, 60, slow=True),

@@ -6,11 +6,12 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from benchmarks.report import contests, duration, figure
+from benchmarks.rivals import YARDSTICKS
 
 
 def draw(record: dict[str, Any], path: Path) -> None:
     """The first case's times above every case's ratio."""
-    main = [c for c in contests(record) if c.is_main and c.ratio()]
+    main = [c for c in contests(record) if c.is_main and c.ratio() and c.fastest not in YARDSTICKS]
     if not main:
         return
     first, blue, grey = main[0], "#1f6fb2", "#a9b0b8"
@@ -37,7 +38,7 @@ def draw(record: dict[str, Any], path: Path) -> None:
         spot, text = (max(1, ratio, single), c.title), f"{figure(ratio)}x {c.fastest}"
         bottom.annotate(text, spot, (6, 0), textcoords="offset points", va="center", size=9)
     bottom.axvline(1, color="black", linewidth=0.8)
-    bottom.set(xscale="log", xlim=(min(1, *ratios, *alone) / 1.2, 4 * max(1, *ratios)))
+    bottom.set(xscale="log", xlim=(min(1, *ratios, *alone) / 1.2, 5 * max(1, *ratios)))
     bottom.xaxis.set_major_formatter("{x:g}x")
     bottom.xaxis.set_minor_formatter("")
     bottom.set_title("Times faster than the fastest rival (log scale)", loc="left", weight="bold")

@@ -1,10 +1,18 @@
-"""Reference answers for the tasks that scikit-learn has no call for."""
+"""Reference answers for the tasks that scikit-learn takes no part in."""
 
 import numpy as np
 from scipy.stats import norm, rankdata
 from sklearn import metrics
 
 from benchmarks.data import Data
+
+
+def auc(d: Data) -> float:
+    return metrics.roc_auc_score(d.y, d.s)
+
+
+def one_vs_rest(d: Data) -> float:
+    return metrics.roc_auc_score(d.y, d.s, multi_class="ovr")
 
 
 def summary(d: Data) -> tuple[float, ...]:

@@ -102,9 +102,11 @@ def table(rows: list[dict[str, str]]) -> str:
 def _verdict(ratio: float | None, floor: float | None, goal: float | None) -> str:
     if ratio is None:
         return ""
-    if floor is not None and ratio < floor:
+    if floor is None:
+        return "**slower**" if ratio < 1 else ""
+    if ratio < floor:
         return "**below floor**"
-    return "goal met" if goal and ratio >= goal else "floor met" if floor else ""
+    return "goal met" if goal and ratio >= goal else "floor met"
 
 
 def _speed_row(c: Contest) -> dict[str, str]:
@@ -117,7 +119,7 @@ def _speed_row(c: Contest) -> dict[str, str]:
         "one thread": figure(c.ratio("one thread")),
         "floor": f"{c.floor:g}" if c.floor else "",
         "goal": f"{c.goal:g}" if c.goal else "",
-        "result": "**slower**" if ratio and ratio < 1 else _verdict(ratio, c.floor, c.goal),
+        "result": _verdict(ratio, c.floor, c.goal),
     }
 
 

@@ -143,11 +143,14 @@ TASKS: dict[str, dict[str, Call]] = {
     "one-vs-rest": {
         "fastroc": lambda m, d: m.roc_auc_score(d.y, d.s, multi_class="ovr"),
         "scikit-learn": lambda m, d: m.roc_auc_score(d.y, d.s, multi_class="ovr"),
-        "scors": lambda m, d: np.mean([m.roc_auc(d.y == k, s) for k, s in enumerate(d.s.T.copy())]),
         "torchmetrics": lambda m, d: m.multiclass_auroc(
             d.s, d.y, d.s.shape[1], validate_args=False
         ),
         "torcheval": lambda m, d: m.multiclass_auroc(d.s, d.y, num_classes=d.s.shape[1]),
+    },
+    "one-vs-rest, looped": {
+        "fastroc": lambda m, d: m.roc_auc_score(d.y, d.s, multi_class="ovr"),
+        "scors": lambda m, d: np.mean([m.roc_auc(d.y == k, s) for k, s in enumerate(d.s.T.copy())]),
     },
     "groups": {
         "fastroc": lambda m, d: (
@@ -178,9 +181,10 @@ TASKS: dict[str, dict[str, Call]] = {
     },
 }
 
-# Where scikit-learn has no call for a task, and the answer is not a plain AUC.
-_REFERENCES = {
+# For the tasks that scikit-learn takes no part in. Any other of those is a plain AUC.
+_REFERENCES: dict[str, Callable[[Data], Any]] = {
     "summary": references.summary,
+    "one-vs-rest, looped": references.one_vs_rest,
     "groups": references.auc_by_group,
     "delong": references.delong_z,
     "bootstrap": references.delong_interval,
@@ -198,11 +202,9 @@ def prepare(task: str, library: str, data: Data) -> Callable[[], Any]:
 
 
 def reference(task: str, data: Data) -> np.ndarray:
-    if task in _REFERENCES:
-        return _numbers(_REFERENCES[task](data))
-    return _numbers(
-        prepare(task if "scikit-learn" in TASKS[task] else "auc", "scikit-learn", data)()
-    )
+    if "scikit-learn" in TASKS[task]:
+        return _numbers(prepare(task, "scikit-learn", data)())
+    return _numbers(_REFERENCES.get(task, references.auc)(data))
 
 
 def error_of(result: Any, expected: np.ndarray) -> float:

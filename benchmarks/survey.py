@@ -116,6 +116,7 @@ rivals.TASKS |= {
         **_plain("roc_auc_score", max_fpr=0.1),
         "scors": lambda m, d: m.roc_auc(d.y, d.s, max_fpr=0.1),
     },
+    "one-vs-rest": rivals.TASKS["one-vs-rest"] | rivals.TASKS["one-vs-rest, looped"],
     "one-vs-one": _plain("roc_auc_score", multi_class="ovo"),
     "multilabel auc": {
         **_plain("roc_auc_score"),

@@ -9,7 +9,7 @@ import pytest
 
 import fastroc
 from benchmarks import rivals
-from benchmarks.cases import CASES, own_cases
+from benchmarks.cases import CASES, M, own_cases
 from benchmarks.data import SHAPES, as_tensors, load
 from benchmarks.timing import MODES, clock, measure, slug
 
@@ -27,8 +27,11 @@ def pytest_generate_tests(metafunc):
         first, *others = SHAPES if case.shapes and mode.thorough else [""]
         variants = ["", "one thread", *(LABEL_DTYPES if others else [])]
         runs += [(case, first, "fastroc", variant) for variant in variants]
-        runs += [(case, first, library, "") for library in list(rivals.TASKS[case.task])[1:]]
-        runs += [(case, shape, name, "") for shape in others for name in rivals.TASKS[case.task]]
+        libraries = list(rivals.TASKS[case.task])
+        runs += [(case, first, library, "") for library in libraries[1:]]
+        if others and case.rows >= 10 * M:
+            libraries.remove("scikit-learn")  # The slowest by far: once is enough.
+        runs += [(case, shape, library, "") for shape in others for library in libraries]
     ids = [slug(case.title, *filter(None, rest)) for case, *rest in runs]
     metafunc.parametrize(("case", "shape", "library", "variant"), runs, ids=ids)
 

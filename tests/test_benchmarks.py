@@ -7,8 +7,8 @@ from benchmarks import data, references, report, rivals
 from tests.references import naive_auc
 
 
-def contest(**others):
-    return report.Contest("AUC", "", floor=5, goal=10, ours={"": 1.0}, others=others)
+def contest(floor=5, **others):
+    return report.Contest("AUC", "", floor, goal=10, ours={"": 1.0}, others=others)
 
 
 def test_ratio_is_against_the_fastest_exact_rival():
@@ -18,11 +18,16 @@ def test_ratio_is_against_the_fastest_exact_rival():
 
 
 @pytest.mark.parametrize(
-    ("seconds", "verdict"),
-    [(0.9, "**slower**"), (4.9, "**below floor**"), (5, "floor met"), (10, "goal met")],
+    ("seconds", "floor", "verdict"),
+    [
+        (0.9, None, "**slower**"),
+        (4.9, 5, "**below floor**"),
+        (5, 5, "floor met"),
+        (10, 5, "goal met"),
+    ],
 )
-def test_losses_and_missed_floors_are_marked(seconds, verdict):
-    assert report._speed_row(contest(rival=seconds))["result"] == verdict
+def test_losses_and_missed_floors_are_marked(seconds, floor, verdict):
+    assert report._speed_row(contest(floor, rival=seconds))["result"] == verdict
 
 
 @pytest.mark.parametrize(
