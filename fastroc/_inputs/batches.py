@@ -106,9 +106,3 @@ def check_group_ids(groups: Any, y_true: Any) -> np.ndarray:
             f"y_true has shape {shape} but groups has shape {ids.shape}. Give an id for each row."
         )
     return ids.reshape(-1)
-
-
-def check_average(average: str | None) -> str | None:
-    if average not in ("macro", "weighted", "micro", None):
-        raise ValueError(f"average must be 'macro', 'weighted', 'micro' or None; got {average!r}.")
-    return average

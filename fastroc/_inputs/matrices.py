@@ -6,9 +6,9 @@ import numpy as np
 
 from fastroc._inputs.arrays import as_array, as_column, check_length, is_bfloat16
 from fastroc._inputs.batches import zero_ignored
-from fastroc._inputs.errors import BadValueError, position_in, refuse_first
+from fastroc._inputs.columns import _indicators
+from fastroc._inputs.errors import BadValueError, refuse_first
 from fastroc._inputs.numbers import check_scores, check_weights
-from fastroc._inputs.positives import find_positives, named_of_two
 
 
 class MatrixSamples(NamedTuple):
@@ -46,7 +46,11 @@ def check_matrix_batch(
         counted = labels != ignore_index
         labels, scores = np.where(counted, labels, True), np.where(counted, scores, False)
     try:
-        positive = _one_hot(labels, scores.shape[1]) if labels.ndim == 1 else _indicators(labels)
+        positive = (
+            _one_hot(labels, scores.shape[1])
+            if labels.ndim == 1
+            else _indicators(labels, labels.shape)
+        )
         scores = check_scores(scores)
     except BadValueError as error:
         if kept is None:
@@ -118,13 +122,6 @@ def _one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
         remedy = f"A class id is a column of y_score: a whole number from 0 to {classes - 1}."
         refuse_first("y_true", labels, ~positive.any(axis=1), "an unknown class ({})", remedy)
     return positive
-
-
-def _indicators(labels: np.ndarray) -> np.ndarray:
-    try:
-        return find_positives(labels.reshape(-1), None, named_of_two)[0].reshape(labels.shape)
-    except BadValueError as error:
-        raise error.at(position_in(labels.shape, error.position)) from None  # type: ignore[arg-type]
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

@@ -25,12 +25,12 @@ class DeviceSamples(NamedTuple):
     weights: Any = None  # float64, all above zero
 
 
-def on_device(values: Any) -> bool:
-    return is_tensor(values) and (values.is_cuda or CPU_IS_A_DEVICE)
-
-
 def any_on_device(batch: Sequence[Any]) -> bool:
-    return "torch" in sys.modules and any(map(on_device, batch))
+    if torch := sys.modules.get("torch"):
+        for values in batch:  # This runs in every update, where `any` would show.
+            if isinstance(values, torch.Tensor) and (values.is_cuda or CPU_IS_A_DEVICE):
+                return True
+    return False
 
 
 def device_samples(
@@ -40,7 +40,7 @@ def device_samples(
 
     Nothing is refused here: whatever is in doubt goes to `check_samples`, which words the error.
     """
-    if not on_device(y_score) or not (pos_label is None or pos_label == 1):
+    if not any_on_device((y_score,)) or not (pos_label is None or pos_label == 1):
         return None
     given = [y_true, y_score] if sample_weight is None else [y_true, y_score, sample_weight]
     if not _fit_the_route(given, flatten):

@@ -23,6 +23,7 @@ class Accumulator(Stream):
     """
 
     _SETTINGS = ("pos_label", "max_bins")
+    _negative_label: Any  # None until a row has it
 
     def __init__(self, pos_label: Any = None, max_bins: int | None = None) -> None:
         self.pos_label, self.max_bins = pos_label, check_max_bins(max_bins)
@@ -53,7 +54,7 @@ class Accumulator(Stream):
 
     def _clear(self) -> None:
         self._tally = Tally(self.max_bins)
-        self._negative_label: Any = None
+        self._negative_label = None
 
     def _row_count(self) -> int:
         return self._tally.rows

@@ -17,6 +17,7 @@ class _UncountedRows(Tally):
 
 class GroupedRows(Stream):
     _SETTINGS = ()
+    _negative_label: Any
 
     def __init__(self) -> None:
         self.reset()
@@ -52,7 +53,7 @@ class GroupedRows(Stream):
 
     def _clear(self) -> None:
         self._tally, self._groups = _UncountedRows(None), Column(np.empty(0, np.int64))
-        self._negative_label: Any = None
+        self._negative_label = None
 
     def _row_count(self) -> int:
         return self._tally.rows

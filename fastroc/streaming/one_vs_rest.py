@@ -30,6 +30,9 @@ class OneVsRestAccumulator(Stream):
     """
 
     _SETTINGS = ("max_bins", "from_logits")
+    _tallies: list[Tally]
+    _waiting: list[MatrixSamples]
+    _rows: int
 
     def __init__(self, *, max_bins: int | None = None, from_logits: bool = False) -> None:
         self.max_bins, self.from_logits = check_max_bins(max_bins), bool(from_logits)
@@ -57,8 +60,12 @@ class OneVsRestAccumulator(Stream):
             return
         rows, classes = batch.scores.shape
         check_class_count(len(self._tallies) or classes, classes)
-        # Tallies cannot refuse scores of the one type that they all hold, so those may wait.
-        if rows < _BLOCK_ROWS and self._score_types == {batch.scores.dtype}:
+        # Only a batch that no tally could refuse may wait: floats mix freely, integers do not.
+        types = self._score_types
+        is_safe = batch.scores.dtype in types and (
+            len(types) == 1 or all(dtype.kind == "f" for dtype in types)
+        )
+        if is_safe and rows < _BLOCK_ROWS:
             self._hold_back(batch)
         else:
             tallies = self._columns() or [Tally(self.max_bins) for _ in range(classes)]
@@ -73,7 +80,7 @@ class OneVsRestAccumulator(Stream):
         if self._waiting and _form(batch) != _form(self._waiting[0]):
             self._columns()
         self._waiting.append(
-            batch._make(x.copy() if isinstance(x, np.ndarray) else x for x in batch)
+            MatrixSamples._make(x.copy() if isinstance(x, np.ndarray) else x for x in batch)
         )
         self._waiting_rows += len(batch.scores)
         if self._waiting_rows >= _BLOCK_ROWS:
@@ -99,9 +106,8 @@ class OneVsRestAccumulator(Stream):
                 tally.add(Samples(*cells, own_weights, bfloat16=bfloat16))
 
     def _clear(self) -> None:
-        self._tallies: list[Tally] = []
+        self._tallies, self._waiting = [], []
         self._score_types: set[np.dtype] = set()
-        self._waiting: list[MatrixSamples] = []
         self._rows = self._waiting_rows = 0
 
     def _row_count(self) -> int:

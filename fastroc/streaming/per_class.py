@@ -9,9 +9,12 @@ from typing import Any
 import numpy as np
 
 from fastroc._engine.bins import Bins, merge_bins
-from fastroc._inputs.batches import check_average
+from fastroc._inputs.options import check_choice
 from fastroc._warnings import warn
+from fastroc.metrics.multiclass import average_areas
 from fastroc.results.evaluation import Evaluation
+
+AVERAGES = ("macro", "weighted", "micro", None)
 
 
 class OneVsRestEvaluation(Sequence[Evaluation]):
@@ -71,7 +74,8 @@ class OneVsRestEvaluation(Sequence[Evaluation]):
         return table
 
     def _bounds(self, name: str, average: str | None) -> tuple[Any, Any]:
-        if check_average(average) == "micro":
+        check_choice("average", average, AVERAGES)
+        if average == "micro":
             return getattr(self.micro, name)
         # The private twin of the property does not warn: one warning names all such classes.
         areas = np.array([getattr(own, f"_{name}") for own in self._classes])
@@ -99,7 +103,4 @@ def mean_of_defined(areas: np.ndarray, positives: np.ndarray, average: str | Non
     if average is None:
         return areas
     defined = ~np.isnan(areas)
-    if not defined.any():
-        return math.nan
-    weights = positives[defined] if average == "weighted" else None
-    return min(1.0, float(np.average(areas[defined], weights=weights)))
+    return average_areas(areas[defined], positives[defined], average) if defined.any() else math.nan

@@ -56,8 +56,8 @@ def _checksum(state: dict[str, Any]) -> int:
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
             content = np.ascontiguousarray(value, value.dtype.newbyteorder("<"))
             value = f"{content.dtype.str}{content.shape}"
-        elif isinstance(value, np.ndarray):
-            value = value.tolist()
+        elif not isinstance(value, str | bytes | int | float):
+            value = "object"  # Such as a label of the user's own class, whose repr may vary.
         crc = zlib.crc32(f"{key}={value!a};".encode(), crc)
         if content is not None:
             crc = zlib.crc32(content.view(np.uint8).data, crc)

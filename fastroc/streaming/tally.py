@@ -43,6 +43,12 @@ class Column:
 class Tally:
     """Recent rows as they came, and earlier ones as threshold counts once that pays."""
 
+    _bins: Bins | None
+    _positive: Column
+    _scores: Column
+    _weights: Column | None
+    _held: int  # the rows in those columns
+
     def __init__(self, max_bins: int | None) -> None:
         self.max_bins = max_bins
         self.rows = 0
@@ -150,12 +156,13 @@ class Tally:
                 self._start_over(self._bins_with(Bins(counts)), self._scores.dtype)
 
     def _bins_with(self, more: Bins) -> Bins:
-        return merge_bins([self._bins, more] if self._bins else [more], self.max_bins)
+        more = merge_bins([more], self.max_bins)  # Binned first, there is less to merge.
+        return merge_bins([self._bins, more], self.max_bins) if self._bins else more
 
     def _start_over(self, bins: Bins | None, dtype: np.dtype) -> None:
         self._bins, self._held = bins, 0
         self._positive, self._scores = Column(np.empty(0, bool)), Column(np.empty(0, dtype))
-        self._weights: Column | None = None
+        self._weights = None
         # Waiting for more rows than there are counts keeps the cost of merging small for each row.
         distinct = len(bins.counts.thresholds) if bins else 0
         rows = max(_FEWEST_ROWS_TO_COUNT, 4 * (self.max_bins or distinct))
@@ -164,8 +171,10 @@ class Tally:
 
 def _mostly_repeats(samples: Samples) -> bool:
     """A guess from a sample, which spares a stream of distinct scores every sort but its last."""
-    sample = np.sort(samples.scores[::_SAMPLE_STEP])
-    return 4 * np.count_nonzero(sample[1:] != sample[:-1]) < 3 * len(sample)
+    times = np.unique(samples.scores[::_SAMPLE_STEP], return_counts=True)[1]
+    once, twice = np.bincount(times, minlength=3)[1:3].tolist()
+    distinct = len(times) + once**2 / (2 * twice + 1)  # Chao's estimate adds the unseen scores.
+    return 4 * distinct < len(samples.scores)
 
 
 def _size(arrays: Samples | Counts) -> int:
