@@ -1,0 +1,33 @@
+"""Exact AUC and average precision as `torchmetrics.Metric`s, over all batches and all ranks.
+
+>>> import torch
+>>> metric = BinaryAUROC()
+>>> metric.update(torch.tensor([0.1, 0.4, 0.35, 0.8]), torch.tensor([0, 0, 1, 1]))
+>>> metric.compute().item()
+0.75
+"""
+
+from fastroc._optional import needs_extra
+
+with needs_extra("torchmetrics"):
+    from fastroc.integrations.torchmetrics.binary import (
+        BinaryAUROC,
+        BinaryAveragePrecision,
+        GroupedAUROC,
+    )
+    from fastroc.integrations.torchmetrics.one_vs_rest import (
+        MulticlassAUROC,
+        MulticlassAveragePrecision,
+        MultilabelAUROC,
+        MultilabelAveragePrecision,
+    )
+
+__all__ = [
+    "BinaryAUROC",
+    "BinaryAveragePrecision",
+    "GroupedAUROC",
+    "MulticlassAUROC",
+    "MulticlassAveragePrecision",
+    "MultilabelAUROC",
+    "MultilabelAveragePrecision",
+]

@@ -1,0 +1,83 @@
+"""The metrics of binary labels."""
+
+import math
+from typing import Any
+
+from torch import Tensor
+
+from fastroc._inputs.options import check_choice, check_max_fpr
+from fastroc._warnings import warn
+from fastroc.integrations.torchmetrics.base import StreamMetric
+from fastroc.metrics.groups import roc_auc_by_group
+from fastroc.streaming.accumulator import Accumulator
+from fastroc.streaming.grouped import GroupedRows
+
+
+class _BinaryArea(StreamMetric[Accumulator]):
+    def __init__(
+        self, *, ignore_index: int | None = None, max_bins: int | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(Accumulator(max_bins=max_bins), ignore_index, **kwargs)
+
+    def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
+        """Scores (probabilities or logits), labels and weights, all of one shape."""
+        stream = self.accumulator
+        stream._submit(stream._add, target, preds, sample_weight, self.ignore_index)
+
+    def _value(self) -> float:
+        return self._area_of(self.accumulator._tally)
+
+
+class BinaryAUROC(_BinaryArea):
+    """The area under the ROC curve. Scores are only ranked, so logits need no sigmoid.
+
+    `max_fpr` gives the standardized partial area. Rows labelled `ignore_index` are left out.
+    `max_bins` is that of `fastroc.Accumulator`, and other keywords are those of any `Metric`.
+    """
+
+    _AREA = "roc_auc"
+
+    def __init__(self, max_fpr: float | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        if max_fpr is not None:
+            check_max_fpr(max_fpr)
+        self.max_fpr = max_fpr
+
+    def _value(self) -> float:
+        if self.max_fpr in (None, 1) or self.accumulator.rows == 0:
+            return super()._value()
+        return self.accumulator.compute().partial_auc(fpr=(0, self.max_fpr), standardized=True)
+
+
+class BinaryAveragePrecision(_BinaryArea):
+    """The step sum under the precision-recall curve. It takes `BinaryAUROC`'s keywords."""
+
+    _AREA = "average_precision"
+
+
+class GroupedAUROC(StreamMetric[GroupedRows]):
+    """The mean AUC within groups, such as users, whose rows may span batches and ranks.
+
+    `by` weighs each group by its "rows", "positives" or "pairs", or is "uniform". Groups with one
+    class are left out, and so are rows labelled `ignore_index`.
+    """
+
+    def __init__(self, by: str = "rows", *, ignore_index: int | None = None, **kwargs: Any) -> None:
+        super().__init__(GroupedRows(), ignore_index, **kwargs)
+        check_choice("by", by, ("rows", "positives", "pairs", "uniform"))
+        self.by = by
+
+    def update(
+        self, preds: Tensor, target: Tensor, groups: Tensor, sample_weight: Tensor | None = None
+    ) -> None:
+        """As `BinaryAUROC.update`, with an integer id for each label, or each row of labels."""
+        self.accumulator.update(target, preds, groups, sample_weight, self.ignore_index)
+
+    def _value(self) -> float:
+        rows, groups = self.accumulator.compute()
+        mean = math.nan
+        if len(groups):
+            mean = roc_auc_by_group(rows.positive, rows.scores, groups, rows.weights).mean(self.by)
+        if math.isnan(mean):
+            warn("GroupedAUROC is undefined, as no group has both classes.")
+        return mean

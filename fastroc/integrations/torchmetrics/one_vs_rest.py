@@ -1,0 +1,115 @@
+"""The metrics of multiclass and multilabel scores: each class against the rest."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from fastroc._inputs.matrices import check_not_logits, rows_of_tensors
+from fastroc._inputs.options import check_choice
+from fastroc.integrations.torchmetrics.base import StreamMetric
+from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
+from fastroc.streaming.per_class import AVERAGES, mean_of_defined, warn_of_undefined
+from fastroc.streaming.tally import Tally
+
+
+class _OneVsRestArea(StreamMetric[OneVsRestAccumulator]):
+    def __init__(
+        self,
+        classes: int,
+        average: str | None,
+        from_logits: bool,
+        *,
+        ignore_index: int | None = None,
+        max_bins: int | None = None,
+        **kwargs: Any,
+    ) -> None:
+        accumulator = OneVsRestAccumulator(max_bins=max_bins, from_logits=from_logits)
+        super().__init__(accumulator, ignore_index, **kwargs)
+        if not isinstance(classes, numbers.Integral) or classes < 2:
+            raise ValueError(f"The number of classes or labels must be 2 or more; got {classes!r}.")
+        check_choice("average", average, (*AVERAGES, "none"))
+        self._classes: int = classes
+        self.average: str | None = None if average == "none" else average
+
+    def _value(self) -> float | np.ndarray:
+        max_bins = self.accumulator.max_bins
+        tallies = self.accumulator._columns() or [Tally(max_bins)] * self._classes
+        if self.average == "micro":
+            cells = Tally(max_bins)
+            for tally in tallies:
+                cells.merge(tally)
+            return self._area_of(cells)
+        areas = np.array([tally.area(self._AREA) for tally in tallies])
+        warn_of_undefined(areas)
+        positives = np.array([tally.positives() for tally in tallies])
+        return mean_of_defined(areas, positives, self.average)
+
+
+class _MulticlassArea(_OneVsRestArea):
+    def __init__(
+        self,
+        num_classes: int,
+        average: str | None = "macro",
+        *,
+        from_logits: bool | None = None,
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(num_classes, average, bool(from_logits), **kwargs)
+        self.num_classes, self.from_logits = num_classes, from_logits
+
+    def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
+        """Scores of shape (N, classes, ...), with class ids and weights of shape (N, ...)."""
+        batch = rows_of_tensors(target, preds, sample_weight, self._classes, multilabel=False)
+        stream = self.accumulator
+
+        def add(target: Tensor, preds: Tensor, sample_weight: Tensor | None) -> None:
+            if self.from_logits is None:
+                check_not_logits(preds, target, self.ignore_index)
+            stream._add(target, preds, sample_weight, self.ignore_index)
+
+        stream._submit(add, *batch)
+
+
+class _MultilabelArea(_OneVsRestArea):
+    def __init__(self, num_labels: int, average: str | None = "macro", **kwargs: Any) -> None:
+        super().__init__(num_labels, average, False, **kwargs)
+        self.num_labels = num_labels
+
+    def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
+        """Scores and labels of shape (N, labels, ...), with weights of shape (N, ...)."""
+        batch = rows_of_tensors(target, preds, sample_weight, self._classes, multilabel=True)
+        self.accumulator._submit(self.accumulator._add, *batch, self.ignore_index)
+
+
+class MulticlassAUROC(_MulticlassArea):
+    """The one-vs-rest AUC of class probabilities. It takes `BinaryAUROC`'s keywords too.
+
+    `average` is "macro", "weighted", "micro" or "none". Means leave out undefined classes.
+    `from_logits=True` applies a softmax, and False ranks any scores as they are. By default,
+    scores outside [0, 1] are refused.
+    """
+
+    _AREA = "roc_auc"
+
+
+class MulticlassAveragePrecision(_MulticlassArea):
+    """The one-vs-rest average precision, with the parameters of `MulticlassAUROC`."""
+
+    _AREA = "average_precision"
+
+
+class MultilabelAUROC(_MultilabelArea):
+    """The AUC of each label, from probabilities or logits, averaged as in `MulticlassAUROC`.
+
+    `ignore_index` leaves out single cells of the target.
+    """
+
+    _AREA = "roc_auc"
+
+
+class MultilabelAveragePrecision(_MultilabelArea):
+    """The average precision of each label, with the parameters of `MultilabelAUROC`."""
+
+    _AREA = "average_precision"
