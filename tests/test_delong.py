@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import norm
+from scipy.stats import norm, rankdata
 
 import fastroc
 from fastroc import UndefinedMetricWarning, compare, delong_test
@@ -112,6 +112,19 @@ def test_same_bits_on_any_number_of_threads(rng):
     assert results[0] == results[1] == results[2]
     gap = fastroc.roc_auc_score(y, a) - fastroc.roc_auc_score(y, b)
     assert results[0].difference.estimate == pytest.approx(gap, abs=1e-15)
+
+
+@pytest.mark.parametrize("shape", [np.sign, np.sort, lambda s: s.round(2), lambda s: s**9])
+def test_many_buckets_match_midranks(rng, shape):
+    y, models = three_models(rng, 150_000)
+    a, b = shape(models["good"]), models["fair"]
+    gaps = [
+        (rankdata(a)[rows] - rankdata(a[rows]) - rankdata(b)[rows] + rankdata(b[rows]))
+        / (~rows).sum()
+        for rows in (y, ~y)
+    ]
+    z = gaps[0].mean() / math.sqrt(sum(gap.var(ddof=1) / len(gap) for gap in gaps))
+    assert delong_test(y, a, b).z == pytest.approx(z, rel=1e-11)
 
 
 def test_labels_of_any_kind():

@@ -30,14 +30,16 @@ def placements_of_pair(both: list[Samples]) -> list[Placements]:
 
 def _placements(samples: Samples) -> Placements:
     rows = np.arange(len(samples.scores), dtype=np.uint32)
-    keys, _, moved = buckets = by_score(samples, rows)
+    buckets = by_score(samples, rows)
     sizes, placed, sums = buckets.sizes(), _room_for_placements(rows), []
     before = sizes.cumsum(axis=0) - sizes
-    buckets.in_stretches(
-        lambda part, *stretch: sums.append(
-            sort_and_place(keys, *stretch, moved, before[part], placed)
+
+    def place(part: slice, bounds: np.ndarray, largest: int) -> None:
+        sums.append(
+            sort_and_place(buckets.keys, bounds, largest, buckets.cargo, before[part], placed)
         )
-    )
+
+    buckets.in_stretches(place)
     return Placements(placed, sum(sums))
 
 

@@ -4,6 +4,8 @@ They are doubled, so that a tied row adds 1 and they stay whole numbers. Their s
 negatives is then twice the pairs that positives win, which both ways of placing return.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fastroc._kernels.jit import kernel
@@ -15,7 +17,7 @@ def sort_and_place(
     keys: np.ndarray,
     bounds: np.ndarray,
     largest: int,
-    rows: np.ndarray,
+    rows: Any,
     before: np.ndarray,
     placed: np.ndarray,
 ) -> int:

@@ -115,19 +115,22 @@ def drop_empty(tps: np.ndarray, fps: np.ndarray, kept: np.ndarray) -> int:
 
 @inner
 def _metric_of(metric: int, tps: np.ndarray, fps: np.ndarray, weights: Any) -> float:
-    positives, negatives = float(tps[-1]), float(fps[-1])
+    positives, negatives = tps[-1], fps[-1]
     if metric == _KS:
-        gap = 0.0
+        gap = tps.dtype.type(0)
         for point in range(len(tps)):
-            gap = max(gap, abs(tps[point] / positives - fps[point] / negatives))
-        return gap
+            if weights is None:  # Whole numbers vectorise, and keep equal gaps equal.
+                gap = max(gap, abs(tps[point] * negatives - fps[point] * positives))
+            else:
+                gap = max(gap, abs(tps[point] / positives - fps[point] / negatives))
+        return gap / (positives * negatives) if weights is None else gap
     first = 0
     while tps[first] + fps[first] == 0:  # Above every drawn row there is no precision.
         first += 1
     tps, fps = tps[first:], fps[first:]
     if weights is None:
         if metric == _ROC_AUC:
-            return areas.twice_pairs_won(tps, fps, 0, 0) / (2 * positives * negatives)
+            return areas.twice_pairs_won(tps, fps, 0, 0) / (2.0 * positives * negatives)
         high, low = areas.precision_digit_sums(tps, fps, 0)
         return (high + low / areas.DIGIT) / (positives * areas.DIGIT)
     if metric == _ROC_AUC:
