@@ -368,3 +368,11 @@ def test_rates_of_numbers_and_arrays_match_exact_arithmetic(counts, tolerance):
             assert [found, rate(*table)] == pytest.approx(
                 [expected] * 2, rel=0, abs=tolerance, nan_ok=True
             )
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("average", [None, "samples"])
+@pytest.mark.parametrize("side", [255, 256])
+def test_full_rows_and_columns_overflow_no_count(container, average, side):
+    full = container(np.ones((side, side), bool))
+    assert_drop_in("precision_recall_fscore_support", full, full, average=average)

@@ -144,7 +144,8 @@ def _sum_of_others(values: np.ndarray) -> np.ndarray:
 
 def _sums(marks: Any, weights: np.ndarray | None, axis: int) -> np.ndarray:
     if weights is None:
-        return np.asarray(marks.sum(axis=axis, dtype=np.int64)).reshape(-1)
+        narrow = np.min_scalar_type(marks.shape[axis])  # Narrow sums take fewer instructions.
+        return np.asarray(marks.sum(axis=axis, dtype=narrow), np.int64).reshape(-1)
     weights = weights.astype(np.float64, copy=False)
     if isinstance(marks, np.ndarray):
         return np.einsum("i,ij->j", weights, marks)  # Unlike @, this copies nothing to floats.

@@ -1,6 +1,7 @@
 """A column reduced to few values and a code for each row, in O(n log n) time at worst."""
 
 import itertools
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -30,8 +31,7 @@ def condense(column: np.ndarray) -> Coded:
     numbered = None
     if _FEW_ROWS <= len(column) < 2**32:
         if kind in "US":
-            offsets = np.arange(0, column.nbytes + 1, column.itemsize)
-            numbered = number_strings(np.ascontiguousarray(column).view(np.uint8), offsets)
+            numbered = _number_fixed_width(column)
         elif kind == "O":
             # Rows often share a few objects, whose addresses then stand in for them.
             numbered = _number_by_hash(np.frombuffer(column.tobytes(), np.intp))
@@ -97,6 +97,17 @@ def number_strings(text: np.ndarray, offsets: np.ndarray) -> Numbered | None:
     return (rows, codes) if all(same) else None
 
 
+def _number_fixed_width(column: np.ndarray) -> Numbered | None:
+    """`number_strings` for NumPy's strings, whose equal lengths make it twice as quick."""
+    records = column[:, None].view(f"u{math.gcd(column.itemsize, 8)}")
+    hashes, parts = np.empty(len(column), np.int64), row_slices(len(column))
+    map_parts(lambda part: kernels.hash_records(records[part], hashes[part]), parts)
+    rows, codes = number_keys(hashes)
+    distinct = records[rows]
+    same = map_parts(lambda p: kernels.records_match(records[p], distinct, codes[p]), parts)
+    return (rows, codes) if all(same) else None
+
+
 def _number_by_offset(keys: np.ndarray, low: int, high: int) -> Numbered:
     table = np.zeros(high - low + 1, np.uint32)
     kernels.note_rows(keys, low, table)
@@ -117,7 +128,7 @@ def _number_by_hash(keys: np.ndarray) -> Numbered | None:
         seen, rows = np.empty(capacity, np.uint64), np.empty(capacity, np.intp)
         if count := kernels.number_by_hash(keys, slots, np.uint64(64 - bits), seen, rows, codes):
             return rows[:count], codes
-        if len(keys) < 8 * _HASH_CAPACITIES[-1]:  # Too few repeats to repay a larger table.
+        if len(keys) < 3 * _HASH_CAPACITIES[-1]:  # Too few repeats to repay a larger table.
             break
     return None
 

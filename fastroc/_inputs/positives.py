@@ -63,7 +63,7 @@ def find_positives(
             return labels, 0
         if labels.dtype in KERNEL_DTYPES:
             positive = np.empty(len(labels), np.bool_)
-            flags = _mark_ones(labels, positive)
+            flags = mark_all_ones(labels, positive)
             if flags in NEGATIVE_OF_FLAGS:
                 return positive, NEGATIVE_OF_FLAGS[flags]
     distinct, codes = encode_labels(labels)
@@ -76,7 +76,8 @@ def find_positives(
     return codes == (classes.index(chosen) if chosen in classes else len(classes)), negative
 
 
-def _mark_ones(labels: np.ndarray, positive: np.ndarray) -> int:
+def mark_all_ones(labels: np.ndarray, positive: np.ndarray) -> int:
+    """`mark_ones`, on several threads where that pays."""
     if len(labels) < ROWS_PER_THREAD:
         return mark_ones(labels, positive)
     flags = map_parts(lambda part: mark_ones(labels[part], positive[part]), row_slices(len(labels)))

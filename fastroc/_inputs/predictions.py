@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._inputs.arrays import (
+    KERNEL_DTYPES,
     as_array,
     as_array_or_coded,
     as_column,
@@ -18,6 +19,8 @@ from fastroc._inputs.classes import encode, encode_labels
 from fastroc._inputs.errors import BadValueError, position_in, refuse_first
 from fastroc._inputs.numbering import Coded, look_up
 from fastroc._inputs.numbers import check_weights
+from fastroc._inputs.positives import mark_all_ones
+from fastroc._kernels.checks import SAW_ZERO
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 
@@ -204,11 +207,10 @@ def _indicators(matrix: Any, name: str, keep_values: bool) -> Any:
     if values.dtype.kind == "b":
         return matrix
     try:
-        if values.dtype.kind in "iuf":
-            ones = values == 1
-            if np.count_nonzero(ones) + np.count_nonzero(values == 0) == values.size:
-                return matrix.astype(bool) if sparse else ones
-        _check_two_values(values.reshape(-1), name, keep_values and not sparse)
+        flat, ones = values.reshape(-1), np.empty(values.shape, np.bool_)
+        if flat.dtype in KERNEL_DTYPES and mark_all_ones(flat, ones.reshape(-1)) in (0, SAW_ZERO):
+            return matrix.astype(bool) if sparse else ones
+        _check_two_values(flat, name, keep_values and not sparse)
     except BadValueError as error:
         index = int(error.position)  # type: ignore[arg-type]
         if sparse:

@@ -32,6 +32,11 @@ def look_up(keys: np.ndarray, low: int, table: np.ndarray, found: np.ndarray) ->
         found[row] = table[np.uint64(keys[row] - low)]
 
 
+@inner
+def _stir(word: np.uint64) -> np.uint64:
+    return (word ^ (word >> _HALF)) * SPREAD
+
+
 @kernel
 def number_by_hash(
     keys: np.ndarray,
@@ -49,20 +54,21 @@ def number_by_hash(
     one, last_slot = np.uint64(1), np.uint64(len(slots) - 1)
     for row in range(len(keys)):
         key = np.uint64(keys[row])
-        mixed = key * SPREAD
-        slot = ((mixed ^ (mixed >> _HALF)) * SPREAD) >> shift
-        while slots[slot] and seen[slots[slot] - one] != key:
+        slot = _stir(key * SPREAD) >> shift
+        number = slots[slot]
+        while number and seen[number - one] != key:
             slot = (slot + one) & last_slot
+            number = slots[slot]
             probes_left -= 1
             if probes_left < 0:
                 return 0
-        if not slots[slot]:
+        if not number:
             if count == len(seen):
                 return 0
             seen[count], first_rows[count] = key, row
             count += 1
-            slots[slot] = count
-        codes[row] = slots[slot] - one
+            slots[slot] = number = np.uint32(count)
+        codes[row] = number - one
     return count
 
 
@@ -86,6 +92,25 @@ def number_runs(ordered: np.ndarray, rows: np.ndarray, codes: np.ndarray) -> int
     return code + 1
 
 
+@kernel
+def hash_records(records: np.ndarray, hashes: np.ndarray) -> None:
+    for row in range(len(records)):
+        mixed = np.uint64(0)
+        for column in range(records.shape[1]):
+            mixed = _stir(mixed) ^ np.uint64(records[row, column])
+        hashes[row] = mixed
+
+
+@kernel
+def records_match(records: np.ndarray, distinct: np.ndarray, codes: np.ndarray) -> bool:
+    match = True
+    for row in range(len(records)):
+        code = np.uint64(codes[row])
+        for column in range(records.shape[1]):
+            match &= records[row, column] == distinct[code, column]
+    return match
+
+
 @inner
 def _piece(words: np.ndarray, start: int, length: int) -> np.uint64:
     """The next `length` bytes, 1 or more, but at most 8. `words[i]` is bytes i to i + 7."""
@@ -100,7 +125,7 @@ def hash_strings(words: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> 
         start, length = offsets[row], offsets[row + 1] - offsets[row]
         mixed = np.uint64(length)
         while length > 0:
-            mixed = (mixed ^ (mixed >> _HALF)) * SPREAD ^ _piece(words, start, length)
+            mixed = _stir(mixed) ^ _piece(words, start, length)
             start, length = start + 8, length - 8
         hashes[row] = mixed
 
