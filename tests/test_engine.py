@@ -15,7 +15,7 @@ from fastroc._threads import ROWS_PER_THREAD
 from tests.references import naive_auc, searched_auc
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
-SIZES = [2, 9, 10, 33, 34, 129, 330, 3000, SINGLE_BUCKET_ROWS, SINGLE_BUCKET_ROWS + 1]
+SIZES = [2, 9, 10, 33, 34, 129, 256, 257, 330, 3000, SINGLE_BUCKET_ROWS, SINGLE_BUCKET_ROWS + 1]
 SIZES += [2 * ROWS_PER_THREAD - 1, 2 * ROWS_PER_THREAD, 300_001]
 
 
@@ -40,6 +40,9 @@ SHAPES = {
     "constant": lambda rng, n, dtype: np.full(n, 0.5),
     "huge tie": lambda rng, n, dtype: np.where(rng.random(n) < 0.995, 0.25, rng.random(n)),
     "sorted": lambda rng, n, dtype: np.sort(rng.random(n)),
+    "sorted ties": lambda rng, n, dtype: np.sort(rng.normal(size=n).round(1)),
+    "reversed ties": lambda rng, n, dtype: np.sort(rng.normal(size=n).round(1))[::-1],
+    "nearly sorted": lambda rng, n, dtype: np.append(np.sort(rng.random(n - 1)), 0.5),
     "reversed": lambda rng, n, dtype: np.sort(rng.normal(size=n))[::-1],
     "nested clusters": lambda rng, n, dtype: 1 + 2.0 ** -rng.uniform(0, 52, n),
     "ulps apart": ulps_apart,

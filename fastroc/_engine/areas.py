@@ -29,8 +29,6 @@ def auc_of_ranges(twice_won: np.ndarray, positives: np.ndarray, negatives: np.nd
 
 def weighted_auc_of_ranges(aucs: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> float:
     """Weighted AUC from the weights and own AUCs of ranges of falling scores."""
-    if len(aucs) == 1:
-        return float(aucs[0])
     if not (positives.any() and negatives.any()):
         return math.nan
     p, n = positives / positives.sum(), negatives / negatives.sum()

@@ -3,27 +3,45 @@
 import numpy as np
 
 from fastroc._engine import areas
-from fastroc._engine.buckets import KEY_FORMATS, Buckets, by_score
+from fastroc._engine.buckets import KEY_FORMATS, Buckets, by_score, split_classes
 from fastroc._engine.counts import Counts
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import pairs, sweep
 
 
 def roc_auc(samples: Samples) -> float:
-    buckets = by_score(samples, samples.weights)
-    if samples.weights is not None:
-        negatives, positives, aucs = weighted_aucs(buckets).T
-        return areas.weighted_auc_of_ranges(aucs, positives, negatives)
-    negatives, positives = buckets.sizes().T
-    return areas.auc_of_ranges(twice_pairs_won(buckets), positives, negatives)
+    positive, scores, weights = samples[:3]
+    rows = len(scores)
+    if weights is not None:
+        ranges = weighted_aucs(by_score(samples, weights))
+        return ranges.item(2) if len(ranges) == 1 else areas.weighted_auc_of_ranges(*ranges.T[::-1])
+    if rows <= 2 * pairs.CROWDED:
+        keys, negatives = split_classes(positive, scores)
+        twice_won = pairs.compare_all(keys, negatives, rows, 0, negatives)
+        return areas.auc_of_pairs(twice_won, rows - negatives, negatives)
+    dtype, flip = KEY_FORMATS[scores.dtype.char]
+    twice_won, positives = pairs.count_sorted_pairs(scores.view(dtype), flip, positive)
+    if twice_won >= 0:
+        return areas.auc_of_pairs(twice_won, positives, rows - positives)
+    buckets = by_score(samples)
+    won = twice_pairs_won(buckets)
+    if len(won) == 1:
+        negatives = buckets.bounds.item(1)
+        return areas.auc_of_pairs(won.item(), rows - negatives, negatives)
+    return areas.auc_of_ranges(won, *buckets.sizes().T[::-1])
 
 
 def average_precision(samples: Samples) -> float:
     buckets = by_score(samples, samples.weights)
-    totals = class_totals(buckets)
-    first, second = precision_sums(buckets, _before(totals)).sum(axis=0).tolist()
+    if len(buckets.bounds) == 3:
+        first, second = precision_sums(buckets, None).tolist()[0]
+        positives = len(samples.scores) - buckets.bounds.item(1)
+    else:
+        totals = class_totals(buckets)
+        first, second = precision_sums(buckets, _before(totals)).sum(axis=0).tolist()
+        positives = totals[:, 1].sum().item()
     if samples.weights is None:
-        return areas.precision_of_digits(first, second, int(totals[:, 1].sum()))
+        return areas.precision_of_digits(first, second, positives)
     return areas.precision_of_areas(first, second)
 
 
@@ -42,9 +60,11 @@ def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
 
 def twice_pairs_won(buckets: Buckets) -> np.ndarray:
     """Within each bucket."""
-    won = np.empty(len(buckets.bounds) // 2, np.int64)
+    keys, won = buckets.keys, np.empty(len(buckets.bounds) // 2, np.int64)
     buckets.in_stretches(
-        lambda part, *stretch: pairs.count_pairs(buckets.keys, *stretch, won[part])
+        lambda part, bounds, largest: pairs.count_pairs(
+            keys, bounds, pairs.pair_workspace(keys, largest), won[part]
+        )
     )
     return won
 
@@ -70,10 +90,15 @@ def class_totals(buckets: Buckets) -> np.ndarray:
     return totals
 
 
-def precision_sums(buckets: Buckets, before: np.ndarray) -> np.ndarray:
-    """Each bucket's two terms of average precision. The cargo is the weights or None."""
-    keys, _, weights = buckets
-    sums = np.empty_like(before)
+def precision_sums(buckets: Buckets, before: np.ndarray | None) -> np.ndarray:
+    """Each bucket's two terms of average precision. The cargo is the weights or None.
+
+    `before` has the class totals above each bucket; without it each bucket stands alone.
+    """
+    keys, bounds, weights = buckets
+    if before is None:
+        before = np.zeros((len(bounds) // 2, 2), np.int64 if weights is None else np.float64)
+    sums = np.empty(before.shape, before.dtype)
     buckets.in_stretches(
         lambda part, *stretch: sweep.precision_sums(
             keys, *stretch, weights, before[part], sums[part]

@@ -19,6 +19,7 @@ _MAX_BUCKET_BITS = 11  # More buckets make the scatter slower than they make the
 # Where to sample the scores. Multiples of the golden ratio fall in step with no period.
 _SAMPLE_POINTS = np.arange(512) * (5**0.5 - 1) / 2 % 1
 _SAMPLE_OUTLIERS = 3
+_FIRST = slice(1)
 
 
 def _bits_and_flip(dtype: np.dtype) -> tuple[np.dtype, int]:
@@ -43,6 +44,8 @@ class Buckets(NamedTuple):
 
     def in_stretches(self, work: Callable[[slice, np.ndarray, int], None]) -> None:
         """Share `work(buckets, their bounds, rows of the largest)` among the threads."""
+        if len(self.bounds) == 3:
+            return work(_FIRST, self.bounds, len(self.keys))
         starts = self.bounds[::2]
         rows, parts = int(starts[-1]), part_count(int(starts[-1]))
         sizes = starts[1:] - starts[:-1]
@@ -59,21 +62,18 @@ class Buckets(NamedTuple):
 
 def by_score(samples: Samples, cargo: np.ndarray | None = None) -> Buckets:
     """Buckets of falling scores. Ties share a bucket, and the threads do not change the layout."""
-    positive, scores = samples.positive, samples.scores
-    rows = len(scores)
-    if rows <= SINGLE_BUCKET_ROWS:
-        return _single_bucket(positive, scores, cargo)
-    picks = (_SAMPLE_POINTS * rows).astype(np.intp)
-    sample = np.sort(_single_bucket(positive[picks], scores[picks], None).keys[: len(picks)])
-    sample = sample[_SAMPLE_OUTLIERS:-_SAMPLE_OUTLIERS]
-    bits = min(rows.bit_length() - _ROWS_PER_BUCKET_BITS, _MAX_BUCKET_BITS)
-    grid, count = grid_over(sample, sample[:0], bits)
-    return _partition(samples, cargo, grid, None, count)
+    rows = len(samples.scores)
+    if rows > SINGLE_BUCKET_ROWS:
+        grid, count = _sample_grid(samples)
+        return _partition(samples, cargo, grid, None, count)
+    moved = None if cargo is None else np.empty(rows, cargo.dtype)
+    keys, negatives = split_classes(samples.positive, samples.scores, cargo, moved)
+    return Buckets(keys, np.array((0, negatives, rows)), moved)
 
 
 def by_group(samples: Samples, cargo: np.ndarray | None, groups: np.ndarray, count: int) -> Buckets:
     """One bucket for each of the codes `range(count)` in `groups`."""
-    return _partition(samples, cargo, (0, 0, 0, 0, 0), groups, count)
+    return _partition(samples, cargo, (0, 0, 0, 0, 0, 0), groups, count)
 
 
 def by_column(columns: Columns, part: slice) -> Buckets:
@@ -87,13 +87,31 @@ def by_column(columns: Columns, part: slice) -> Buckets:
     return Buckets(keys, bounds, moved)
 
 
-def _single_bucket(positive: np.ndarray, scores: np.ndarray, cargo: np.ndarray | None) -> Buckets:
+def split_classes(
+    positive: np.ndarray,
+    scores: np.ndarray,
+    cargo: np.ndarray | None = None,
+    moved: np.ndarray | None = None,
+) -> tuple[np.ndarray, int]:
+    """The keys of a single bucket, and how many of them are negatives'."""
     dtype, flip = KEY_FORMATS[scores.dtype.char]
-    rows = len(scores)
-    keys = np.empty(rows + WINDOW, dtype)
-    moved = None if cargo is None else np.empty(rows, cargo.dtype)
-    negatives = partition.split_classes(scores.view(dtype), flip, positive, keys, cargo, moved)
-    return Buckets(keys, np.array((0, negatives, rows)), moved)
+    keys = np.empty(len(scores) + WINDOW, dtype)
+    return keys, partition.split_classes(scores.view(dtype), flip, positive, keys, cargo, moved)
+
+
+def _sample_grid(samples: Samples) -> tuple[Grid, int]:
+    """A grid that suits a sample of the scores. A poor one costs time, never exactness."""
+    rows = len(samples.scores)
+    picks = (_SAMPLE_POINTS * rows).astype(np.intp)
+    keys = split_classes(samples.positive[picks], samples.scores[picks])[0][: len(picks)]
+    keys.sort()
+    keys = keys[_SAMPLE_OUTLIERS:-_SAMPLE_OUTLIERS]
+    bits = min(rows.bit_length() - _ROWS_PER_BUCKET_BITS, _MAX_BUCKET_BITS)
+    grid, count = grid_over(keys, keys[:0], bits, 0)
+    cell_width = 1 << grid[4]
+    if int(keys[len(keys) // 10]) - int(keys[0]) < cell_width:  # The highest scores saturate.
+        return grid_over(keys, keys[:0], bits - 1, max(bits - 4, 1))
+    return grid, count
 
 
 def _partition(
@@ -104,10 +122,11 @@ def _partition(
     # Each part has its own table of slots, so many buckets allow only few parts.
     parts = row_slices(rows, at_most=max(rows // (8 * count), 2))
     cursors = np.zeros((len(parts), 2 * count), np.uint32)
-    jobs = [
-        (bits[part], flip, samples.positive[part], grid, _cut(groups, part), cursors[index])
-        for index, part in enumerate(parts)
-    ]
+    jobs = []
+    for part, part_cursors in zip(parts, cursors, strict=True):
+        block = np.empty(partition.BLOCK_ROWS, dtype), np.empty(partition.BLOCK_ROWS, np.uint32)
+        rows_of_part = bits[part], flip, samples.positive[part], grid, _cut(groups, part)
+        jobs.append((*rows_of_part, block, part_cursors))
     map_parts(lambda job: partition.count_slots(*job), jobs)
     bounds = np.empty(2 * count + 1, np.int64)
     partition.lay_out(cursors, bounds)

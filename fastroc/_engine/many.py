@@ -35,9 +35,8 @@ def bucket_aucs(buckets: Buckets) -> Areas:
 
 
 def bucket_average_precisions(buckets: Buckets) -> Areas:
-    totals = binary.class_totals(buckets)
-    negatives, positives = totals.T
-    first, second = binary.precision_sums(buckets, np.zeros_like(totals)).T
+    negatives, positives = binary.class_totals(buckets).T
+    first, second = binary.precision_sums(buckets, None).T
     with np.errstate(invalid="ignore"):
         if buckets.cargo is None:
             return Areas((first + second / DIGIT) / DIGIT / positives, positives, negatives)

@@ -1,7 +1,12 @@
-"""One step of a radix sort: cut a range of keys into equal cells, and order keys by cell.
+"""One step of a radix sort: cut a range of keys into cells, and order keys by cell.
 
-A grid is `(low, high, gap, base, shift)`. Floats of both signs leave a huge empty stretch of
-keys around zero, so keys move `gap` toward zero before the range is cut.
+A grid is `(low, high, gap, base, shift, bend)`, and its cells are `2**shift` keys wide. Two
+features of real scores would crowd a few such cells:
+
+- Floats of both signs leave a huge empty stretch of keys around zero. Keys therefore move `gap`
+  toward zero before the range is cut.
+- Saturated probabilities grow ever denser toward the highest score. If `bend` is not 0, each
+  doubling of the distance from there adds `2**(bend - 1)` more cells.
 """
 
 from typing import Any
@@ -9,14 +14,18 @@ from typing import Any
 import numpy as np
 from numba.cpython.unsafe.numbers import leading_zeros
 
-from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.intrinsics import type_max
+from fastroc._kernels.jit import inner, lean_kernel
 
-Grid = tuple[int, int, int, int, int]
+Grid = tuple[int, int, int, int, int, int]
 
 MAX_CELL_BITS = 16  # Cell numbers are stored as uint16.
 # Larger runs of keys leave the cache, and are first cut into few enough cells to write quickly.
 CACHED_ROWS = 1 << 16
-COARSE_BITS = 10
+COARSE_BITS = 9
+MAX_COARSE_CELLS = (1 << COARSE_BITS) + 65  # A bend of 1 adds a cell for each bit of the keys.
+
+_FLOAT32_ONE = 0x3F800000
 
 
 @inner
@@ -28,31 +37,35 @@ def bit_length(value: int) -> int:
 def cell_of(key: Any, grid: Grid) -> Any:
     """Never falls as the key rises. Keys outside the grid go to its first or last cell."""
     narrow = type(key)
-    low, high, gap, base, shift = grid
+    low, high, gap, base, shift, bend = grid
     key = min(max(key, narrow(low)), narrow(high))
-    closed = narrow(key - min(max(key, narrow(-gap)), narrow(gap)))
-    return np.uint64(closed - base) >> np.uint64(shift)
+    distance = np.uint64(narrow(key - min(max(key, narrow(-gap)), narrow(gap))) - base)
+    cell = np.int64(distance >> np.uint64(shift))
+    if bend:  # The leading bits of a float are its logarithm.
+        logarithm = np.float32(np.float32(distance) + np.float32(1)).view(np.int32) - _FLOAT32_ONE
+        cell += logarithm >> (24 - bend)
+    return cell
 
 
-@kernel
-def grid_over(keys: np.ndarray, more_keys: np.ndarray, bits: int) -> tuple[Grid, int]:
-    """The finest grid of at most `2**bits` cells over both arrays, and its number of cells.
+@lean_kernel
+def grid_over(keys: np.ndarray, more_keys: np.ndarray, bits: int, bend: int) -> tuple[Grid, int]:
+    """The finest grid over both arrays with at most `2**bits` even cells, and its cell count.
 
     One cell means that all keys are equal, and a shift of 0 that those within each cell are.
     """
-    narrow = keys.dtype.type
-    largest = narrow(np.iinfo(keys.dtype).max)
-    low, high, gap = keys[0], keys[0], largest
+    low = high = keys[0]
+    narrow, largest = type(low), type_max(low)
+    gap = largest
     for array in (keys, more_keys):
         for row in range(len(array)):
             key = array[row]
             low, high = min(low, key), max(high, key)
             gap = min(gap, narrow((abs(key) - 1) & largest))  # The mask leaves zero out.
-    base = low - min(max(low, -gap), gap)
-    span = high - min(max(high, -gap), gap) - base  # May wrap; its bits are right as unsigned.
-    shift = max(bit_length(span) - bits, 0)
-    grid = (np.int64(low), np.int64(high), np.int64(gap), np.int64(base), shift)
-    return grid, np.int64(np.uint64(span) >> np.uint64(shift)) + 1
+    base = low - min(max(low, narrow(-gap)), gap)
+    span = high - min(max(high, narrow(-gap)), gap) - base  # May wrap; it is right as unsigned.
+    shift = bit_length(span) - bits
+    grid = np.int64(low), np.int64(high), np.int64(gap), base, shift if shift > 0 else 0, bend
+    return grid, cell_of(high, grid) + 1
 
 
 @inner
@@ -73,9 +86,11 @@ def count_cells(
     sizes = edges[2:]
     for row in range(len(keys)):
         sizes[cells[row]] += 1
-    total = fullest = 0
+    fullest = sizes[0]
     for cell in range(cell_count):
-        fullest = max(fullest, sizes[cell])
+        fullest = sizes[cell] if sizes[cell] > fullest else fullest
+    total = 0
+    for cell in range(cell_count):
         total += sizes[cell]
         sizes[cell] = total
     return fullest

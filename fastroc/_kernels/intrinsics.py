@@ -1,4 +1,4 @@
-"""Two machine operations that Numba has no spelling for. LLVM lowers them on any processor."""
+"""Machine operations that Numba has no spelling for. LLVM lowers them on any processor."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 # Keys compared at once. An array read through a window needs this much slack at its end.
-WINDOW = 8
+WINDOW = 16
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
@@ -32,6 +32,12 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 
 
 @intrinsic
+def type_max(typing_context: Any, value: Any) -> Any:
+    """`np.iinfo(value).max`, which would take a tenth of a second to compile."""
+    return value(value), lambda context, *_: context.get_constant(value, value.maxval)
+
+
+@intrinsic
 def window_rank(typing_context: Any, keys: Any, start: Any, stop: Any, key: Any) -> Any:
     """2 for each of `keys[start:stop][:WINDOW]` below `key`, and 1 for each equal to it."""
 
@@ -49,11 +55,11 @@ def window_rank(typing_context: Any, keys: Any, start: Any, stop: Any, key: Any)
         is_short = builder.icmp_signed("<", length, _INT64(WINDOW))
         length = builder.select(is_short, length, _INT64(WINDOW))
         wanted = builder.sub(builder.shl(_INT64(1), length), _INT64(1))
-        rank = _INT64(0)
-        for comparison in ("<", "<="):
-            lanes = builder.icmp_signed(comparison, window, repeated)
-            bits = builder.zext(builder.bitcast(lanes, ir.IntType(WINDOW)), _INT64)
-            rank = builder.add(rank, builder.ctpop(builder.and_(bits, wanted)))
-        return rank
+        wanted = builder.or_(wanted, builder.shl(wanted, _INT64(WINDOW)))
+        below, not_above = (builder.icmp_signed(test, window, repeated) for test in ("<", "<="))
+        lanes = ir.VectorType(_INT32, 2 * WINDOW)(list(range(2 * WINDOW)))
+        both = builder.shuffle_vector(below, not_above, lanes)
+        bits = builder.zext(builder.bitcast(both, ir.IntType(2 * WINDOW)), _INT64)
+        return builder.ctpop(builder.and_(bits, wanted))
 
     return types.int64(keys, types.int64, types.int64, keys.dtype), generate

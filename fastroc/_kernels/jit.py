@@ -23,14 +23,19 @@ def _source_digest() -> str:
 _DIGEST = _source_digest()
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, **options: bool) -> Function:
     """Compile on first call and cache on disk. Python and other kernels may call the result."""
     # Numba's cache does not notice a changed callee in another file, but it does notice a new name.
     function.__qualname__ += f"_{_DIGEST}"
     try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
+        return numba.njit(cache=True, **_OPTIONS, **options)(function)
     except RuntimeError:  # No folder is writable.
-        return numba.njit(**_OPTIONS)(function)
+        return numba.njit(**_OPTIONS, **options)(function)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that allocates nothing. Without reference counts it compiles and starts sooner."""
+    return kernel(function, _nrt=False)
 
 
 def inner(function: Function) -> Function:

@@ -6,8 +6,7 @@ Kernels see a score's bits as a signed integer of the same width, beside a `flip
 
 from typing import Any
 
-import numpy as np
-
+from fastroc._kernels.intrinsics import type_max
 from fastroc._kernels.jit import inner
 
 
@@ -17,7 +16,7 @@ def key_of(bits: Any, flip: int) -> Any:
     if flip:
         return narrow(bits ^ flip)
     # A float is a sign and a magnitude, and magnitudes order as integers. Both zeros give 0.
-    return narrow(-bits) if bits >= 0 else narrow(bits & np.iinfo(bits).max)
+    return narrow(-bits) if bits >= 0 else narrow(bits & type_max(bits))
 
 
 @inner
@@ -25,4 +24,4 @@ def bits_of(key: Any, flip: int) -> Any:
     """The inverse of `key_of`."""
     if flip:
         return key ^ flip
-    return -key if key <= 0 else key | np.iinfo(key).min
+    return -key if key <= 0 else key | ~type_max(key)

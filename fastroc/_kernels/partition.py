@@ -11,16 +11,18 @@ import numpy as np
 
 from fastroc._kernels.cells import Grid, cell_of
 from fastroc._kernels.intrinsics import prefetch
-from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.jit import inner, kernel, lean_kernel
 from fastroc._kernels.keys import key_of
 
 # Slots are worked out a block at a time, which vectorises, and then used one by one.
-_BLOCK = 256
+BLOCK_ROWS = 256
+Block = tuple[np.ndarray, np.ndarray]  # Room for that many keys and uint32 slots.
+
 _BAND = 128
 _CACHE_LINE = 64
 
 
-@kernel
+@lean_kernel
 def split_classes(
     bits: np.ndarray, flip: int, positive: np.ndarray, keys: np.ndarray, cargo: Any, moved: Any
 ) -> int:
@@ -45,30 +47,36 @@ def _fill_block(
     positive: np.ndarray,
     grid: Grid,
     groups: Any,
+    block: Block,
     start: int,
-    keys: np.ndarray,
-    slots: np.ndarray,
 ) -> int:
-    size = min(_BLOCK, len(bits) - start)
+    keys, slots = block
+    size = BLOCK_ROWS if start + BLOCK_ROWS < len(bits) else len(bits) - start
     for offset in range(size):
         row = np.uint64(start + offset)
         keys[offset] = key = key_of(bits[row], flip)
-        bucket = cell_of(key, grid) if groups is None else np.uint64(groups[row])
-        slots[offset] = 2 * np.int64(bucket) + positive[row]
+        bucket = cell_of(key, grid) if groups is None else np.int64(groups[row])
+        slots[offset] = 2 * bucket + positive[row]
     return size
 
 
-@kernel
+@lean_kernel
 def count_slots(
-    bits: np.ndarray, flip: int, positive: np.ndarray, grid: Grid, groups: Any, sizes: np.ndarray
+    bits: np.ndarray,
+    flip: int,
+    positive: np.ndarray,
+    grid: Grid,
+    groups: Any,
+    block: Block,
+    sizes: np.ndarray,
 ) -> None:
-    keys, slots = np.empty(_BLOCK, bits.dtype), np.empty(_BLOCK, np.uint32)
-    for start in range(0, len(bits), _BLOCK):
-        for offset in range(_fill_block(bits, flip, positive, grid, groups, start, keys, slots)):
+    slots = block[1]
+    for start in range(0, len(bits), BLOCK_ROWS):
+        for offset in range(_fill_block(bits, flip, positive, grid, groups, block, start)):
             sizes[slots[offset]] += 1
 
 
-@kernel
+@lean_kernel
 def lay_out(sizes: np.ndarray, bounds: np.ndarray) -> None:
     """Fill `bounds`, and turn `sizes[part, slot]` into where that part starts writing."""
     total = 0
@@ -81,25 +89,26 @@ def lay_out(sizes: np.ndarray, bounds: np.ndarray) -> None:
     bounds[-1] = total
 
 
-@kernel
+@lean_kernel
 def scatter(
     bits: np.ndarray,
     flip: int,
     positive: np.ndarray,
     grid: Grid,
     groups: Any,
+    block: Block,
     cursors: np.ndarray,
     keys: np.ndarray,
     cargo: Any,
     moved: Any,
 ) -> None:
-    block, slots = np.empty(_BLOCK, bits.dtype), np.empty(_BLOCK, np.uint32)
-    for start in range(0, len(bits), _BLOCK):
-        for offset in range(_fill_block(bits, flip, positive, grid, groups, start, block, slots)):
+    block_keys, slots = block
+    for start in range(0, len(bits), BLOCK_ROWS):
+        for offset in range(_fill_block(bits, flip, positive, grid, groups, block, start)):
             slot = slots[offset]
             target = cursors[slot]
             cursors[slot] = target + 1
-            keys[target] = block[offset]
+            keys[target] = block_keys[offset]
             # The processor cannot follow this many streams by itself.
             prefetch(keys, target + _CACHE_LINE // keys.itemsize)
             if cargo is not None:

@@ -16,69 +16,88 @@ from fastroc._kernels.cells import (
     grid_over,
     place,
 )
-from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.intrinsics import type_max
+from fastroc._kernels.jit import inner, lean_kernel
 
 Workspace = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
-_REACH = 8  # Neighbours looked at on each side.
-
-
-@kernel
-def sort_workspace(keys: np.ndarray, rows: int) -> Workspace:
-    return (
-        np.empty(rows + 2 * _REACH, keys.dtype),
-        np.empty(rows, np.uint32),
-        np.empty(rows, np.uint16),
-        np.empty(min(4 * rows, 1 << MAX_CELL_BITS) + 2, np.uint32),
-        np.empty(2 * (rows // _REACH + 1), np.uint32),
-    )
+_MAX_REACH = 32  # Neighbours looked at on each side. A fuller cell gets a radix step of its own.
+_STRIDE = 4  # Neighbours looked at in one pass.
 
 
 @inner
+def sort_workspace(keys: np.ndarray, rows: int) -> Workspace:
+    return (
+        np.empty(rows + 2 * _MAX_REACH, keys.dtype),
+        np.empty(rows, np.uint32),
+        np.empty(rows, np.uint16),
+        np.empty(min(2 * rows, 1 << MAX_CELL_BITS) + 2, np.uint32),
+        np.empty(2 * (rows // _MAX_REACH + 1), np.uint32),
+    )
+
+
+@lean_kernel
 def sort_keys(keys: np.ndarray, order: np.ndarray, workspace: Workspace) -> None:
     """Sort `keys` in place, and note in `order` where each came from."""
     padded, tags, cells, edges, runs = workspace
     rows = len(keys)
-    rough = padded[_REACH:]
+    rough = padded[_MAX_REACH:]
     copy(keys, rough)
     for row in range(rows):
         tags[row] = row
     runs[0], runs[1] = 0, rows
-    waiting = 2 if rows > _REACH + 1 else 0
+    waiting, reach = (2, 0) if rows > 2 * _STRIDE + 1 else (0, rows - 1)
     while waiting:
         waiting -= 2
         start, stop = np.int64(runs[waiting]), np.int64(runs[waiting + 1])
         run, run_tags = rough[start:stop], tags[start:stop]
-        bits = min(bit_length(len(run)), MAX_CELL_BITS) if len(run) <= CACHED_ROWS else COARSE_BITS
-        grid, cell_count = grid_over(run, run[:0], bits)
+        cached = len(run) <= CACHED_ROWS
+        bits = min(bit_length(len(run)), MAX_CELL_BITS) if cached else COARSE_BITS
+        grid, cell_count = grid_over(run, run[:0], bits, np.int64(not cached))
         if cell_count == 1:
             continue
         copy(run, keys)
         copy(run_tags, order)
-        fullest = count_cells(run, grid, cell_count, cells, edges)
+        fullest = np.int64(count_cells(run, grid, cell_count, cells, edges))
         place(keys[: len(run)], cells, edges, run, order, run_tags)
-        if fullest > _REACH + 1 and grid[-1] > 0:
-            for cell in range(cell_count):
-                if edges[cell + 1] > edges[cell] + _REACH + 1:
-                    runs[waiting], runs[waiting + 1] = start + edges[cell], start + edges[cell + 1]
-                    waiting += 2
-    _finish(padded, tags, cells, keys, order)
+        if grid[4] == 0:  # Each cell is one value.
+            continue
+        if fullest <= _MAX_REACH:
+            reach = max(reach, fullest - 1)
+            continue
+        for cell in range(cell_count):
+            size = np.int64(edges[cell + 1]) - np.int64(edges[cell])
+            if size > _MAX_REACH:
+                runs[waiting], runs[waiting + 1] = start + edges[cell], start + edges[cell + 1]
+                waiting += 2
+            else:
+                reach = max(reach, size - 1)
+    _finish(padded, tags, reach, cells, keys, order)
 
 
 @inner
 def _finish(
-    padded: np.ndarray, tags: np.ndarray, moves: np.ndarray, keys: np.ndarray, order: np.ndarray
+    padded: np.ndarray,
+    tags: np.ndarray,
+    reach: int,
+    moves: np.ndarray,
+    keys: np.ndarray,
+    order: np.ndarray,
 ) -> None:
-    rows = len(keys)
-    for offset in range(_REACH):
-        padded[offset] = np.iinfo(keys.dtype).min
-        padded[_REACH + rows + offset] = np.iinfo(keys.dtype).max
+    """Put in place keys that are out of order only with neighbours within `reach`."""
+    rows, largest = len(keys), type_max(padded[0])
+    for offset in range(_MAX_REACH):
+        padded[offset], padded[_MAX_REACH + rows + offset] = ~largest, largest
     for row in range(rows):
-        key = padded[row + _REACH]
-        move = _REACH  # Biased, to stay unsigned.
-        for offset in range(_REACH):
-            move += (padded[row + _REACH + 1 + offset] < key) - (padded[row + offset] > key)
-        moves[row] = move
+        moves[row] = _MAX_REACH  # Biased, to stay unsigned.
+    rough = padded[_MAX_REACH:]
+    for seen in range(0, reach, _STRIDE):
+        ahead, behind = padded[_MAX_REACH + seen + 1 :], padded[_MAX_REACH - seen - _STRIDE :]
+        for row in range(rows):
+            move = 0
+            for offset in range(_STRIDE):
+                move += (ahead[row + offset] < rough[row]) - (behind[row + offset] > rough[row])
+            moves[row] += move
     for row in range(rows):
-        target = np.uint64(row + moves[row] - _REACH)
-        keys[target], order[target] = padded[row + _REACH], tags[row]
+        target = np.uint64(row + moves[row] - _MAX_REACH)
+        keys[target], order[target] = rough[row], tags[row]
