@@ -193,6 +193,18 @@ def test_control_codes_in_names_are_escaped(run):
     assert "'\\x1b[2J'" in run("a.csv --label y --score p --group g")
 
 
+@pytest.mark.parametrize("option", ["", "--max-bins 8 --threshold 0.3"])
+def test_plot(summary, run, option):
+    matplotlib = pytest.importorskip("matplotlib")
+    with matplotlib.rc_context({"svg.fonttype": "none"}):
+        best = summary(f"{BOTH} {option} --plot out.svg")["models"][0]
+    picture = Path("out.svg").read_text(encoding="utf-8")
+    assert f"{best['roc_auc']:.3f})" in picture
+    assert "old (AP" in picture
+    assert "no such folder" in run(f"{BOTH} --plot absent/out.png", status=1)
+    assert "ends in .png" in run(f"{BOTH} --plot a.parquet", status=1)
+
+
 def test_refusals(run):
     Path("zero.csv").write_text("y,p,w\n1,1,0\n0,2,0\n")
     assert "--max-bins" in run(f"{NEW} --group g --max-bins 9", status=1)

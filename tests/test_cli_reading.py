@@ -64,6 +64,9 @@ FORMS = {
     "byte-order mark and quotes": '\ufeff"y","p"\n"1","0.9"\n"0","0.25"\n"1","0.5"\n',
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
+    "mixed line endings": CLEAN.replace("\n", "\r\n", 2),
+    "CRLF after the header": CLEAN.replace("\n", "\r\n").replace("\r", "", 1),
+    "title with another ending": "Title\n" + CLEAN.replace("\n", "\r\n", 2),
     "no final newline": CLEAN[:-1],
     "blank lines": "\n\n" + CLEAN.replace("\n", "\n\n"),
     "lines of spaces": CLEAN.replace("\n", "\n \t \n"),
@@ -128,20 +131,21 @@ FAULTS = {
     'y,p\n1,0.5\n0,"1,234"\n': "row 2 of column 'p' has a comma in '1,234'",
     "y,p\n1,0.9\n0,0.1\n2,0.5\n": "row 3 of column 'y' has a third class ('2')",
     "y,p\n0.9,1\n": "are --label and --score swapped?",
-    "y,p\nyes,0.9\nno,0.1\n": "Name the positive class with --pos-label",
-    "y,p\n1,0.9\n2,0.1\n": "Name the positive class with --pos-label",
+    "y,p\nyes,0.9\nno,0.1\n": "name the positive class with --pos-label",
+    "y,p\n1,0.9\n2,0.1\n": "name the positive class with --pos-label",
     "y,p\n1,0.9\n#N/A,0.1\n": "row 2 of column 'y' has a missing value ('#N/A')",
     "y,p,id\n1,0.9,a\n0,0.1,b\n1,0.5\n": "row 3 does not have the header's 3 cells",
     "y,p\n1,0.9,\n0,0,1\n": "row 2 does not have the header's 2 cells",
-    "y,p\n1,0.9\n0,0,1\n": "line 3 has more cells than the header",
+    "y,p\n1,0.9\n0,0,1\n": "row 2 does not have the header's 2 cells: '0,0,1'",
     'y,p\n1,0.9\n"0,0.1\n1,0.5\n': "line 3 has a quote that is stray or never closed",
     'y,p,id\n1,0.9,a\n0,0.1,"b\n1,0.5,c\n': "line 3 has a quote that is stray or never closed",
     'y,p\n1,0.9\n0,"0.1"x\n': "line 3 has a quote that is stray",
-    'y,p\n \n"0,0.1\n1,0.5\n': "line 3 has a quote that is stray or never closed",
-    'y,p,id\n \n0,0.1,"b\n1,0.5,c\n': "line 3 has a quote that is stray or never closed",
+    'y,p\n \n"0,0.1\n1,0.5\n': "line 2 has fewer cells",
+    'y,p,id\n \n0,0.1,"b\n1,0.5,c\n': "line 2 has fewer cells",
     'y,p,id\n1,0.9,"a\nb"\n0,0.1\n': "line 3 has fewer cells than the header",
-    "y,p\n1,0.9\r\n0,0.1\n": "mixes kinds of line ending",
-    "Title\ny,p\r\n1,0.9\r\n0,0.1\n1,0.5\n": "mixes kinds of line ending",
+    'y,p,id\n1,0.9,a\r\n0,0.1,"b\n1,0.5,"c"\n': "or has a stray quote",
+    "y,p\n1,0.9\r\n0,0.1,,4\n": "row 2 does not have the header's 2 cells: '0,0.1,'",
+    "Title\ny,p\r\n1,0.9\r\n": "mixes kinds of line ending",
     "0,0.1\ny,p\n1,0.9\n": "line 1 looks like data but is above the header",
     "Title\nid;y;score\na;1;0,5\n": "there is no column 'p'. The columns are 'id', 'y', 'score'.",
     "Title\nlabel,score\n1,0.5\n": "there is no column 'y'. The columns are 'label', 'score'.",
@@ -270,7 +274,7 @@ def test_patterns_are_expanded():
 
 
 def test_a_ragged_last_row_does_not_hide_the_others():
-    with pytest.raises(ValueError, match="line 5 has more cells"):
+    with pytest.raises(ValueError, match="row 4 does not have"):
         read(save(CLEAN + "d,0,0.1,extra\n"))
     with pytest.raises(ValueError, match="row 4 does not have"):
         read(save(CLEAN + "d,0"))

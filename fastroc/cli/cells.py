@@ -62,9 +62,10 @@ class Labels:
         if isinstance(label, Decimal) and label != label.to_integral_value():
             return "a fraction ({})", "Labels name classes: are --label and --score swapped?"
         if len(self.seen) > 2:
-            return "a third class ({})", f"It follows {listing(list(self.seen.values())[:2])}."
+            others = listing(list(self.seen.values())[:2])
+            return "a third class ({})", f"The others are {others}. Remove any row of totals."
         if self.pos_label is None and not (set(self.seen) <= {0, 1} or set(self.seen) <= {-1, 1}):
-            remedy = "Name the positive class with --pos-label, or use 0/1, -1/1 or true/false."
+            remedy = "If the row is data, name the positive class with --pos-label."
             return "the label {}", remedy
         return None
 

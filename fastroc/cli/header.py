@@ -14,7 +14,7 @@ class Header(NamedTuple):
     names: list[str]
     separator: str
     rows_above: int
-    first_row: list[str]  # of data; empty if there is none
+    row_width: int  # how many cells each row of data must have
 
 
 def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
@@ -54,7 +54,10 @@ def find_header(lines: list[str], wanted: Sequence[str]) -> Header:
         if len(row) == len(names) and any(_NUMBER.fullmatch(row[p]) for p in positions[1:]):
             raise ValueError(f"line {number} looks like data but is above the header. Move it.")
     first_row = next((row for row in rows[at + 1 :] if "".join(row).strip()), [])
-    return Header(names, separator, at, first_row)
+    # The header and the rows may differ by separators at the end of the line, and by no more.
+    shared = min(len(names), len(first_row))
+    trailing_only = not "".join(names[shared:] + first_row[shared:]).strip()
+    return Header(names, separator, at, len(first_row if trailing_only else names))
 
 
 def listing(values: Iterable[object], limit: int = 30) -> str:

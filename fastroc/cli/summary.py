@@ -1,6 +1,5 @@
 """Rows in, the library's answers out, as the plain values that `--json` prints."""
 
-import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -22,12 +21,12 @@ class Results(NamedTuple):
     rows: int
     positive_rows: int
     evaluations: dict[str, fastroc.Evaluation]
-    points: dict[str, fastroc.Confusion]  # at a given threshold, where the evaluation cannot tell
+    points: dict[str, fastroc.Confusion]  # at the given or the best threshold
     comparison: fastroc.Comparison | None
     groups: dict[str, Summary]
 
 
-def in_memory(batches: Iterable[Batch], columns: Columns) -> Results:
+def in_memory(batches: Iterable[Batch], columns: Columns, threshold: float | None) -> Results:
     positive, scores, weights, groups = _join(list(batches), columns)
     comparison = None
     if len(scores) > 1 and weights is None:
@@ -42,7 +41,8 @@ def in_memory(batches: Iterable[Batch], columns: Columns) -> Results:
             result = fastroc.roc_auc_by_group(positive, column, codes, weights)
             by_group[name] = _group_summary(result, names)
     positive_rows = int(np.count_nonzero(positive))
-    return Results(len(positive), positive_rows, evaluations, {}, comparison, by_group)
+    points = {name: _point(evaluation, threshold) for name, evaluation in evaluations.items()}
+    return Results(len(positive), positive_rows, evaluations, points, comparison, by_group)
 
 
 def in_bins(
@@ -62,15 +62,16 @@ def in_bins(
                 tallies[name] = tallies[name] + [getattr(point, count) for count in COUNTS]
     evaluations = {name: accumulator.compute() for name, accumulator in accumulators.items()}
     points = {
-        name: fastroc.Confusion(threshold, *tally.tolist())
-        for name, tally in tallies.items()
-        if threshold is not None and not evaluations[name].exact
+        name: _point(evaluation, threshold)
+        if threshold is None or evaluation.exact
+        else fastroc.Confusion(threshold, *tallies[name].tolist())
+        for name, evaluation in evaluations.items()
     }
     return Results(rows, positive_rows, evaluations, points, None, {})
 
 
 def summarize(results: Results, columns: Columns, threshold: float | None) -> Summary:
-    models = [_model_summary(name, results, threshold) for name in results.evaluations]
+    models = [_model_summary(name, results) for name in results.evaluations]
     models.sort(key=lambda model: -model["roc_auc"])
     weighted = next(iter(results.evaluations.values())) if columns.weight else None
     pairs = results.comparison.to_dict(pairs=True) if results.comparison else {}
@@ -110,16 +111,16 @@ def _naming_column(name: str) -> Iterator[None]:
         raise ValueError(str(error).replace("y_score", f"column {name!r}")) from error
 
 
-def _model_summary(name: str, results: Results, threshold: float | None) -> Summary:
-    evaluation = results.evaluations[name]
+def _point(evaluation: fastroc.Evaluation, threshold: float | None) -> fastroc.Confusion:
+    return evaluation.best("f1") if threshold is None else evaluation.at(threshold)
+
+
+def _model_summary(name: str, results: Results) -> Summary:
+    evaluation, point = results.evaluations[name], results.points[name]
     interval = None
     if evaluation.exact and not evaluation.counts.weighted:
         delong = evaluation.roc_auc_interval()
         interval = {"low": delong.low, "high": delong.high, "level": delong.level}
-    if name in results.points:
-        point = results.points[name]
-    else:
-        point = evaluation.best("f1") if threshold is None else evaluation.at(threshold)
     return {
         "name": name,
         "exact": evaluation.exact,
@@ -133,19 +134,14 @@ def _model_summary(name: str, results: Results, threshold: float | None) -> Summ
     }
 
 
-def _group_summary(result: Any, names: list[str]) -> Summary:
-    groups = _records(
-        {
-            "group": np.array(names, dtype=object)[result.groups],
-            **{key: getattr(result, key) for key in ("roc_auc", "positives", "negatives")},
-        }
-    )
+def _group_summary(result: fastroc.GroupAUCs, names: list[str]) -> Summary:
+    groups = _records(result.to_dict() | {"group": np.array(names, dtype=object)[result.groups]})
     # Shorter runs of digits first, which puts 2 before 10.
     groups.sort(key=lambda row: (len(row["group"]) * row["group"].isdecimal(), row["group"]))
     return {
         "mean_by_rows": result.mean(by="rows"),
         "mean_uniform": result.mean(by="uniform"),
-        "undefined": sum(math.isnan(row["roc_auc"]) for row in groups),
+        "undefined": result.undefined,
         "groups": groups,
     }
 

@@ -15,14 +15,14 @@ import duckdb
 import pyarrow as pa
 
 from fastroc.cli.cells import first_true
-from fastroc.cli.header import Header, find_columns, find_header
+from fastroc.cli.header import Header, find_columns, find_header, quoted
 
 BATCH_ROWS = 1 << 18
 HEADER_LINES = 100
 _LONGEST_LINE = 1 << 21  # DuckDB's own limit
 _COMPRESSION = {".gz": "gzip", ".zst": "zstd"}
 _NUMERIC_TYPES = re.compile(r"BOOLEAN|FLOAT|DOUBLE|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
-_UNEVEN = "Expected Number of Columns"
+_UNEVEN, _MIXED = "Expected Number of Columns", "state machine"  # in DuckDB's errors
 _BROKEN_LINES = "the file mixes kinds of line ending, or has a stray quote. Save it again."
 
 
@@ -86,14 +86,14 @@ def explain(error: Exception) -> str:
     text = str(error)
     if isinstance(error, UnicodeError) or "not utf-8 encoded" in text:
         return "this is not UTF-8 text. Save it as CSV in UTF-8 (plain, .gz or .zst) or Parquet."
-    if "state machine" in text:
+    if _MIXED in text:
         return _BROKEN_LINES
     if line := re.search(r"CSV Error on Line: (\d+)", text):
         if counts := re.search(_UNEVEN + r": (\d+) Found: (\d+)", text):
             relation = "more" if int(counts[2]) > int(counts[1]) else "fewer"
             return f"line {line[1]} has {relation} cells than the header."
         if "unterminated quote" in text:
-            return f"line {line[1]} has a quote that is stray or never closed."
+            return f"line {line[1]} has a quote that is stray or never closed, or an odd ending."
     return re.sub(r"^([A-Z][A-Za-z ]* Error: )+", "", text).partition("\n")[0]
 
 
@@ -134,58 +134,65 @@ def _json_batches(
 def _csv_batches(
     connection: duckdb.DuckDBPyConnection, source: list[str], wanted: Sequence[str], header: Header
 ) -> Iterator[list[pa.Array]]:
-    names, first_row = header.names, header.first_row
-    # The header and the rows may differ by separators at the end of the line, and by no more.
-    shared = min(len(names), len(first_row))
-    trailing_only = shared and not "".join(names[shared:] + first_row[shared:]).strip()
-    width = len(first_row) if trailing_only else len(names)
-    cells = [f"c{at}" for at in range(max(width, len(names)))]
-    ragged = [f"c{width - 1} IS NULL"]
-    ragged += [f"trim({cell}) <> ''" for cell in cells[min(width, len(names)) :]]
-    positions = find_columns(wanted, names)
-    columns = [*(cells[at] for at in positions), f"({' OR '.join(ragged)}) IS TRUE"]
-    batches = _filled_rows(
-        connection, columns, cells, [*source, header.separator, header.rows_above]
-    )
-
+    names, positions = header.names, find_columns(wanted, header.names)
+    batches = _csv_rows(connection, source, positions, header)
     # The header is read as a row, to prove that DuckDB skipped the lines above it and no others.
     top = next(batches, None)
     if top is None or (top[0][0].as_py() or "").strip() != names[positions[0]]:
         raise ValueError(_BROKEN_LINES)
     rows = 0
-    for *batch, is_ragged in itertools.chain([[column[1:] for column in top]], batches):
-        if (row := first_true(is_ragged)) is not None:
-            raise ValueError(f"row {rows + row + 1} does not have the header's {len(names)} cells.")
-        rows += len(is_ragged)
+    for *batch, ragged in itertools.chain([[column[1:] for column in top]], batches):
+        if (row := first_true(ragged.is_valid())) is not None:
+            raise ValueError(
+                f"row {rows + row + 1} does not have the header's {len(names)} cells: "
+                f"{quoted(ragged[row])}."
+            )
+        rows += len(ragged)
         yield batch
 
 
-def _filled_rows(
-    connection: duckdb.DuckDBPyConnection, columns: list[str], cells: list[str], values: list[Any]
+def _csv_rows(
+    connection: duckdb.DuckDBPyConnection, source: list[str], positions: list[int], header: Header
 ) -> Iterator[list[pa.Array]]:
-    """The rows of a CSV file that hold anything. An empty cell is '', and an absent one NULL.
+    """The wanted cells of each row that holds anything, and then its text if it is ragged.
 
-    DuckDB takes either short rows, such as a line of spaces, or cells of several lines. Its modes
-    that take both, or mixed line endings, lose the rows after a stray quote without an error.
+    DuckDB's strict mode stops at harmless things too: a line of spaces, a separator at the end of
+    a line, a change of line ending. Its lenient mode takes over from there, but it would drop extra
+    cells and hide rows behind a stray quote, so the query checks for both.
     """
-    is_filled = " OR ".join(f"trim({cell}, E' \\t') <> ''" for cell in cells)
-    source = f"""read_csv(
-        ?, compression = ?, delim = ?, skip = ?, columns = ?, null_padding = ?, header = false,
-        auto_detect = false, strict_mode = true, hive_partitioning = false, comment = '',
-        quote = '"', escape = '"', nullstr = chr(10), allow_quoted_nulls = false
-    ) WHERE {is_filled}"""
-    values, rows = [*values, dict.fromkeys(cells, "VARCHAR")], 0
+
+    def read(count: int, ragged: str, strict: bool, start: int) -> Iterator[list[pa.Array]]:
+        cells = [f"c{at}" for at in range(count)]
+        is_filled = " OR ".join(f"trim({cell}, E' \\t') <> ''" for cell in cells)
+        # An empty cell is '', and an absent one NULL.
+        reader = f"""read_csv(
+            ?, compression = ?, delim = ?, skip = ?, columns = ?, strict_mode = {strict},
+            parallel = {strict}, null_padding = {not strict}, header = false, auto_detect = false,
+            hive_partitioning = false, comment = '', quote = '"', escape = '"',
+            nullstr = chr(10), allow_quoted_nulls = false
+        ) WHERE {is_filled} OFFSET {start}"""
+        values = [*source, header.separator, header.rows_above, dict.fromkeys(cells, "VARCHAR")]
+        return _batches(connection, [*(cells[at] for at in positions), ragged], reader, values)
+
+    named, width, rows = len(header.names), header.row_width, 0
     try:
-        for batch in _batches(connection, columns, source, [*values, False]):
+        for batch in read(named, "NULL::VARCHAR", True, 0):
             rows += len(batch[0])
             yield batch
-    except (duckdb.Error, OSError) as uneven:
-        if _UNEVEN not in str(uneven):
+    except (duckdb.Error, OSError) as stop:
+        if _UNEVEN not in str(stop) and _MIXED not in str(stop):
             raise
+        cells = [f"c{at}" for at in range(max(named, width) + 1)]
+        text = f"concat_ws(chr({ord(header.separator)}), {', '.join(cells)})"
+        unnamed = f"concat({', '.join(cells[named:])})"
+        ragged = f"""CASE
+            WHEN contains({text}, chr(10)) OR contains({text}, chr(13)) THEN error('hidden rows')
+            WHEN c{width - 1} IS NULL OR c{width} IS NOT NULL OR trim({unnamed}) <> '' THEN {text}
+        END"""
         try:
-            yield from _batches(connection, columns, f"{source} OFFSET {rows}", [*values, True])
+            yield from read(len(cells), ragged, False, rows)
         except (duckdb.Error, OSError) as error:
-            raise (uneven if "quoted new lines" in str(error) else error) from None
+            raise (stop if "hidden rows" in str(error) else error) from None
 
 
 def _batches(
