@@ -244,6 +244,17 @@ def test_a_binned_result_never_looks_exact():
         ev.at(900.5)
 
 
+class Label:
+    """Equal to every other, with a repr that differs for each."""
+
+    def __eq__(self, other):
+        return isinstance(other, Label)
+
+
+def test_a_label_of_any_class_survives_a_pickle():
+    assert pickle.loads(pickle.dumps(Accumulator(pos_label=Label()))).pos_label == Label()
+
+
 def test_version_1_states_still_load():
     exact = Accumulator.from_state_dict(np.load(STATES / "exact_v1.npz"))
     assert (exact.rows, exact.pos_label) == (40_003, "spam")

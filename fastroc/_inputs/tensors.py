@@ -5,12 +5,14 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from numpy import ndarray
+
 from fastroc._inputs.arrays import is_tensor
 
 # Tests set this, to run the same code on CPU tensors.
 CPU_IS_A_DEVICE = False
 # Below this, a copy costs less than launching the kernels. CUDA sorts no more than the maximum.
-MIN_DEVICE_ROWS, MAX_DEVICE_ROWS = 1 << 17, 2**31 - 1
+MIN_DEVICE_ROWS, MAX_DEVICE_ROWS = 1 << 17, 2**31 - 2
 # Those that CUDA can both compare and sort.
 _NUMBER_TYPES = {"torch.bfloat16", "torch.uint8", "torch.int8"} | {
     f"torch.{kind}{bits}" for kind in ("int", "float") for bits in (16, 32, 64)
@@ -27,7 +29,9 @@ class DeviceSamples(NamedTuple):
 
 def any_on_device(batch: Sequence[Any]) -> bool:
     if torch := sys.modules.get("torch"):
-        for values in batch:  # This runs in every update, where `any` would show.
+        for values in batch:
+            if values is None or type(values) is ndarray:  # Telling a tensor takes longer.
+                continue
             if isinstance(values, torch.Tensor) and (values.is_cuda or CPU_IS_A_DEVICE):
                 return True
     return False
@@ -40,10 +44,10 @@ def device_samples(
 
     Nothing is refused here: whatever is in doubt goes to `check_samples`, which words the error.
     """
-    if not any_on_device((y_score,)) or not (pos_label is None or pos_label == 1):
+    if type(y_score) is ndarray or not any_on_device((y_score,)):
         return None
     given = [y_true, y_score] if sample_weight is None else [y_true, y_score, sample_weight]
-    if not _fit_the_route(given, flatten):
+    if not ((pos_label is None or pos_label == 1) and _fit_the_route(given, flatten)):
         return None
     labels, scores, *rest = (values.detach().reshape(-1) for values in given)
     positive = labels == 1
@@ -88,7 +92,7 @@ class HostCopy:
 
     def __init__(self, batch: Sequence[Any]) -> None:
         self._batch = [
-            values.detach().to("cpu", non_blocking=values.is_cuda, copy=True)
+            values.detach().contiguous().to("cpu", non_blocking=values.is_cuda, copy=True)
             if is_tensor(values)
             else copy.deepcopy(values)
             for values in batch
