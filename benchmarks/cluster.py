@@ -1,6 +1,7 @@
 """Exact areas of more rows than two Dask workers may hold: `python -m benchmarks.cluster`."""
 
 import argparse
+import logging
 import math
 import os
 import resource
@@ -34,7 +35,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=120_000_000)
     parser.add_argument("--chunk", type=int, default=1_000_000)
-    parser.add_argument("--worker-megabytes", type=int, default=800)
+    parser.add_argument("--worker-megabytes", type=int, default=900)
     options = parser.parse_args()
     # By default the shuffle may buffer 1 GiB a worker, which is more than these workers have.
     dask.config.set(
@@ -54,6 +55,7 @@ def main() -> None:
         memory_limit=options.worker_megabytes * 10**6,
         host="127.0.0.1",
         dashboard_address=None,
+        silence_logs=logging.ERROR,
     )
     with cluster, Client(cluster) as client:
         for call in calls.values():  # Imports and kernels, on each worker.
