@@ -179,6 +179,8 @@ def _csv_rows(
         for batch in read(named, "NULL::VARCHAR", True, 0):
             rows += len(batch[0])
             yield batch
+        if rows == 0:  # Not even the header: `skip` ran past a change of line ending.
+            raise duckdb.InvalidInputException(_MIXED)
     except (duckdb.Error, OSError) as stop:
         if _UNEVEN not in str(stop) and _MIXED not in str(stop):
             raise
@@ -186,7 +188,8 @@ def _csv_rows(
         text = f"concat_ws(chr({ord(header.separator)}), {', '.join(cells)})"
         unnamed = f"concat({', '.join(cells[named:])})"
         ragged = f"""CASE
-            WHEN contains({text}, chr(10)) OR contains({text}, chr(13)) THEN error('hidden rows')
+            WHEN regexp_matches({text}, '[\\r\\n]') AND row_number() OVER () > 1
+                THEN error('hidden rows')
             WHEN c{width - 1} IS NULL OR c{width} IS NOT NULL OR trim({unnamed}) <> '' THEN {text}
         END"""
         try:
