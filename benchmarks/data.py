@@ -47,7 +47,8 @@ SHAPES: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
 def binary(rows: int, shape: str = "probabilities", dtype: type = np.float32) -> Data:
     rng = np.random.default_rng(0)
     share, transform = SHAPES[shape]
-    y, s = np.empty(rows, bool), np.empty(rows, dtype)
+    y = np.empty(rows, bool)
+    s: np.ndarray = np.empty(rows, dtype)
     for start in range(0, rows, 1 << 20):  # In pieces, to keep float64 temporaries small.
         part = slice(start, start + (1 << 20))
         y[part] = rng.random(len(y[part])) < share

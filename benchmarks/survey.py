@@ -238,8 +238,8 @@ def main() -> int:
         best_case = median_seconds(best, options.seconds)
         for label in chosen:
             try:
-                ours, *peer = survey(task, changes[label](plain), options.seconds)
-                rows.append(Row(names[label], ours, best_case, *peer))
+                ours, peer, theirs = survey(task, changes[label](plain), options.seconds)
+                rows.append(Row(names[label], ours, best_case, peer, theirs))
             except ModuleNotFoundError as error:
                 print(f"  skipped {label}: {error.name} is not installed", file=sys.stderr)
             except (AssertionError, TypeError, ValueError) as error:
