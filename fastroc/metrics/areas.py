@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine import binary, many
+from fastroc._engine import binary, device, many
 from fastroc._inputs.arrays import as_array
 from fastroc._inputs.columns import (
     Columns,
@@ -17,6 +17,7 @@ from fastroc._inputs.columns import (
 from fastroc._inputs.options import AVERAGES, check_choice, check_max_fpr, check_multiclass_options
 from fastroc._inputs.positives import greater_of_two, named_of_two
 from fastroc._inputs.samples import Samples, check_samples
+from fastroc._inputs.tensors import device_samples
 from fastroc._warnings import warn
 from fastroc.metrics.multiclass import average_areas, one_vs_one, one_vs_rest
 from fastroc.results.partial import partial_auc
@@ -70,9 +71,12 @@ def roc_auc_score(
             every_row = columns.scores if sample_weight is None else as_array(y_score, "y_score")
             check_probabilities(every_row, y_score)
         return _auc_of_columns(columns, multi_class, average, of_one)
-    area = of_one(
-        check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=greater_of_two)
-    )
+    if max_fpr is None and (on_gpu := device_samples(y_true, y_score, sample_weight, pos_label)):
+        area = device.roc_auc(on_gpu)
+    else:
+        area = of_one(
+            check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=greater_of_two)
+        )
     if area != area:
         warn(_ONE_CLASS)
     return area
@@ -112,9 +116,12 @@ def average_precision_score(
         if np.isnan(areas).any():
             warn(_NO_POSITIVES, UserWarning)
         return average_areas(np.nan_to_num(areas), weights, average)
-    area = binary.average_precision(
-        check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=named_of_two)
-    )
+    if on_gpu := device_samples(y_true, y_score, sample_weight, pos_label):
+        area = device.average_precision(on_gpu)
+    else:
+        area = binary.average_precision(
+            check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=named_of_two)
+        )
     if area != area:
         warn(_NO_POSITIVES, UserWarning)
         return 0.0

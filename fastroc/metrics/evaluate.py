@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from fastroc._engine import binary
+from fastroc._engine import binary, device
 from fastroc._inputs.samples import check_samples
+from fastroc._inputs.tensors import device_samples
 from fastroc.results.evaluation import Evaluation
 
 
@@ -20,5 +21,7 @@ def evaluate(
     >>> ev.roc_auc, ev.at(0.5).recall, ev.best("f1").threshold
     (0.75, 0.5, 0.4)
     """
+    if on_gpu := device_samples(y_true, y_score, sample_weight, pos_label, flatten=True):
+        return Evaluation(device.threshold_counts(on_gpu))
     samples = check_samples(y_true, y_score, sample_weight, pos_label, flatten=True)
     return Evaluation(binary.threshold_counts(samples))
