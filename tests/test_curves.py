@@ -13,6 +13,7 @@ from sklearn import metrics
 
 import fastroc
 from fastroc._threads import ROWS_PER_THREAD
+from fastroc.results import curves
 
 CURVES = ["roc_curve", "precision_recall_curve", "det_curve"]
 FUNCTIONS = [*CURVES, "confusion_matrix_at_thresholds"]
@@ -197,3 +198,19 @@ def test_auc_neither_wraps_nor_changes_its_input():
 def test_auc_names_the_cause(x, y, cause):
     with pytest.raises(ValueError, match=cause):
         fastroc.auc(x, y)
+
+
+@pytest.mark.parametrize("name", CURVES)
+@pytest.mark.parametrize("drop", [False, True])
+@pytest.mark.parametrize("spare", [0, 1])
+def test_a_curve_written_over_its_counts_is_the_same(name, drop, spare, rng):
+    rows = 3 * ROWS_PER_THREAD
+    counts = fastroc.evaluate(rng.random(rows) < 0.5, rng.random(rows, np.float32)).counts
+    size = len(counts.tps)
+    tps, fps = np.empty((2, size + spare), np.int64)[:, :size]
+    tps[:], fps[:] = counts.tps, counts.fps
+    shape = getattr(curves, name)
+    curve = shape(counts._replace(tps=tps, fps=fps), drop, consume=True)
+    np.testing.assert_equal(curve, shape(counts, drop))
+    if spare:
+        assert np.shares_memory(curve[1], fps)

@@ -25,6 +25,31 @@ def compress(keep: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
 
 
 @kernel
+def shares(counts: np.ndarray, out: np.ndarray, total: float) -> None:
+    for i in range(len(counts)):
+        out[i] = counts[i] / total
+
+
+# The next two reverse the order themselves, as a loop over a reversed view does not vectorise.
+# An unsigned index spares the test for a negative one.
+
+
+@kernel
+def reversed_shares(counts: np.ndarray, out: np.ndarray, total: float, of_rest: bool) -> None:
+    """The share of `total` that each count is, or that it leaves."""
+    for i in range(len(counts)):
+        count = counts[np.uint64(len(counts) - 1 - i)]
+        out[i] = (total - count if of_rest else count) / total
+
+
+@kernel
+def reversed_precisions(tps: np.ndarray, fps: np.ndarray, out: np.ndarray) -> None:
+    for i in range(len(tps)):
+        point = np.uint64(len(tps) - 1 - i)
+        out[i] = tps[point] / (tps[point] + fps[point])
+
+
+@kernel
 def split_strip(xs: np.ndarray, ys: np.ndarray, low: float, high: float) -> tuple[float, float]:
     """The areas under and over the curve from (0, 0) to (1, 1), for x from `low` to `high`."""
     under = over = left = bottom = 0.0

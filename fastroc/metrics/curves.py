@@ -38,7 +38,7 @@ def roc_curve(
     check_flag("drop_intermediate", drop_intermediate)
     counts = _count(y_true, y_score, sample_weight, pos_label)
     _warn_of_absent_class(counts)
-    return curves.roc_curve(counts, drop_intermediate)
+    return curves.roc_curve(counts, drop_intermediate, consume=True)
 
 
 def precision_recall_curve(
@@ -61,8 +61,9 @@ def precision_recall_curve(
     """
     check_flag("drop_intermediate", drop_intermediate)
     counts = _count(y_true, y_score, sample_weight, pos_label)
-    curve = curves.precision_recall_curve(counts, drop_intermediate)
-    if not counts.positives:
+    positives = counts.positives
+    curve = curves.precision_recall_curve(counts, drop_intermediate, consume=True)
+    if not positives:
         warn("No positive class found in y_true, so recall is set to 1 throughout.", UserWarning)
         curve.recall[:-1] = 1
     return curve
@@ -89,7 +90,7 @@ def det_curve(
     if not (counts.positives and counts.negatives):
         check_two_classes(y_true)  # A class that has only zero weights is no error.
         _warn_of_absent_class(counts)
-    return curves.det_curve(counts, drop_intermediate)
+    return curves.det_curve(counts, drop_intermediate, consume=True)
 
 
 def confusion_matrix_at_thresholds(
