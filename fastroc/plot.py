@@ -25,8 +25,8 @@ from fastroc.results.evaluation import Evaluation
 from fastroc.results.outline import outline
 
 with needs_extra("plot"):
-    from matplotlib import ticker
     from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
 
 __all__ = ["comparison", "confusion_matrix", "det", "metrics", "precision_recall", "roc"]
 
@@ -51,19 +51,21 @@ def roc(
     for name, ev, point in named:
         points = outline(ev.counts)
         fpr, tpr = np.append(0, points.fpr), np.append(0, points.recall)
-        shown = fpr > 0 if log_fpr else slice(None)
-        (line,) = ax.plot(fpr[shown], tpr[shown], label=_label(name, "AUC", ev.roc_auc, ev))
+        label = _label(name, "AUC", ev.roc_auc, ev)
+        if log_fpr:
+            line = _draw_part(ax, fpr, tpr, fpr > 0, label)
+        else:
+            (line,) = ax.plot(fpr, tpr, label=label)
         _mark(ax, line, point, "fpr", "recall")
     if log_fpr:
-        left = _least_rate(ax, "x") / 1.5
-        ax.set(xscale="log", xlim=(left, 1.1))
+        ax.set(xscale="log", xlim=(min(ax.dataLim.minposx, 0.01) / 1.5, 1.1), ylim=_WHOLE)
         _pin_marks(ax)
     else:
-        ax.set_xlim(*_WHOLE)
+        ax.set(xlim=_WHOLE, ylim=_WHOLE)
     if chance:
-        diagonal = np.geomspace(left, 1, 200) if log_fpr else [0, 1]
+        diagonal = np.geomspace(1e-12, 1, 600) if log_fpr else [0, 1]
         _draw_chance(ax, diagonal, diagonal)
-    ax.set(xlabel="False positive rate", ylabel="True positive rate", ylim=_WHOLE)
+    ax.set(xlabel="False positive rate", ylabel="True positive rate")
     return _finish(ax, "best" if log_fpr else "lower right")
 
 
@@ -96,11 +98,10 @@ def det(models: Models, *, ax: Axes | None = None, mark: Any = None, chance: boo
         fpr, fnr = points.fpr, points.fnr
         shown = (np.minimum(fpr, fnr) > 0) & (np.maximum(fpr, fnr) < 1)  # 0 and 1 are at infinity.
         label = _label(name, "EER", ev.equal_error_rate, ev)
-        (line,) = ax.plot(fpr[shown], fnr[shown], label=label)
+        line = _draw_part(ax, fpr, fnr, shown, label)
         _mark(ax, line, point, "fpr", "fnr")
-    low = max(min(_least_rate(ax, "x"), _least_rate(ax, "y")) / 1.5, 5e-7)
-    ticks = [1e-6, 1e-4, 1e-2] if low < 1e-4 else [1e-3, 1e-2, 0.05]
-    ticks += [0.2, 0.5, 0.8, 0.95]
+    low = max(min(ax.dataLim.minposx, ax.dataLim.minposy, 0.01) / 1.5, 5e-7)
+    ticks = [1e-6, 1e-4 if low < 1e-4 else 1e-3, 0.01, 0.1, 0.5, 0.9]
     ax.set_xscale("function", functions=(_probit, _normal_cdf))
     ax.set_yscale("function", functions=(_probit, _normal_cdf))
     for axis in (ax.xaxis, ax.yaxis):
@@ -109,7 +110,7 @@ def det(models: Models, *, ax: Axes | None = None, mark: Any = None, chance: boo
     ax.set(xlabel="False positive rate", ylabel="False negative rate")
     _pin_marks(ax)
     if chance:
-        _draw_chance(ax, [low, 1 - low], [1 - low, low])
+        _draw_chance(ax, [1e-9, 1 - 1e-9], [1 - 1e-9, 1e-9])
     return _finish(ax, "best")
 
 
@@ -180,7 +181,6 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     ax.errorbar(auc, rows, xerr=(auc - table["low"], table["high"] - auc), fmt="o", capsize=3)
     ax.set_yticks(rows, map(_text, table["model"]))
     ax.set(xlabel=f"AUC, with {100 * result.level:.10g}% interval", ylim=(len(rows) - 0.5, -0.5))
-    ax.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10]))
     ax.grid(axis="x", alpha=0.3)
     return ax
 
@@ -225,32 +225,39 @@ def _threshold_label(point: Confusion) -> str:
     return f"threshold {'' if float(short) == point.threshold else '≈ '}{short}"
 
 
-def _mark(ax: Axes, line: Any, point: Confusion | None, x: str, y: str) -> None:
+def _draw_part(ax: Axes, x: np.ndarray, y: np.ndarray, shown: np.ndarray, label: str) -> Line2D:
+    """Few scores may leave so few points on a stretched axis that a line alone would not show."""
+    return ax.plot(x[shown], y[shown], marker="." if shown.sum() < 10 else "", label=label)[0]
+
+
+class _Mark(Line2D):
+    place: tuple[float, float]
+
+
+def _mark(ax: Axes, line: Line2D, point: Confusion | None, x: str, y: str) -> None:
     if point is not None:
-        style = {"color": line.get_color(), "markeredgecolor": "black", "zorder": 3, "gid": "mark"}
-        ax.plot(getattr(point, x), getattr(point, y), "o", label=_threshold_label(point), **style)
+        place = getattr(point, x), getattr(point, y)
+        mark = _Mark([place[0]], [place[1]], linestyle="", marker="o", color=line.get_color())
+        mark.set(label=_threshold_label(point), markeredgecolor="black", zorder=3)
+        mark.place = place
+        ax.add_line(mark)
 
 
 def _pin_marks(ax: Axes) -> None:
     """A rate of 0 or 1 has no place on a stretched axis, so its mark sits on the edge, hollow."""
-    for line in ax.lines:
-        if line.get_gid() == "mark":
-            x, y = line.get_data()
-            inside = np.clip(x, *ax.get_xlim()), np.clip(y, *ax.get_ylim())
-            if not np.array_equal(inside, (x, y)):
-                line.set(data=inside, clip_on=False, markerfacecolor="white")
-                line.set(markeredgecolor=line.get_color())
-
-
-def _least_rate(ax: Axes, axis: str) -> float:
-    """The lowest rate above 0 that has been drawn, and at most 1%."""
-    return min(float(getattr(ax.dataLim, f"minpos{axis}")), 0.01)
+    for mark in ax.lines:
+        if isinstance(mark, _Mark):
+            x, y = np.clip(mark.place, ax.viewLim.min, ax.viewLim.max)
+            if (x, y) != mark.place:
+                mark.set(data=([x], [y]), clip_on=False, markerfacecolor="white")
+                mark.set(markeredgecolor=mark.get_color())
 
 
 def _draw_chance(ax: Axes, x: Any, y: Any) -> None:
     drawn = [line for line in ax.lines if line.get_gid() == "chance"]
-    if not any(np.array_equal(line.get_data(), (x, y)) for line in drawn):
-        ax.plot(x, y, label=None if drawn else "chance", gid="chance", **_CHANCE)
+    if not any(np.array_equal(line.get_xydata(), np.c_[x, y]) for line in drawn):
+        # Added like this, it does not count as data when limits are chosen.
+        ax.add_artist(Line2D(x, y, label=None if drawn else "chance", gid="chance", **_CHANCE))
 
 
 def _finish(ax: Axes, corner: Any) -> Axes:
