@@ -57,7 +57,7 @@ def data(shape="logits"):
     elif shape == "giant tie":
         s[rng.random(ROWS) < 0.9] = 0.5
     elif shape == "all tied":
-        s = rng.choice([0.0, -0.0], ROWS)
+        s = rng.choice(np.float32([0.0, -0.0]), ROWS)
     elif shape == "float16":
         s = s.astype(np.float16)
     elif shape == "integers past 2**53":
@@ -88,6 +88,13 @@ def assert_areas(given, y, s, w=None, **options):
 @pytest.mark.parametrize(
     "shape", ["logits", "sorted", "one class a partition", "giant tie", "all tied"]
 )
+def test_awkward_data(shape, weighted):
+    y, s, w = data(shape)
+    w = w if weighted else None
+    assert_areas(lazy(y, s, w), y, s, w)
+
+
+@pytest.mark.parametrize(("shape", "weighted"), [("sorted", False), ("giant tie", True)])
 def test_areas_on_a_cluster(client, shape, weighted):
     y, s, w = data(shape)
     w = w if weighted else None
@@ -247,6 +254,8 @@ def test_errors_name_the_first_bad_position_among_all_rows(function, column, val
         (series([0], [0, 1]), series([1], [3]), {}, "In partition 1: .* 1 and 2 rows"),
         (da.zeros(4, chunks=2), da.zeros(5, chunks=2), {}, "y_score has 5 rows but y_true has 4"),
         (da.zeros(4), da.zeros((4, 2), chunks=1), {}, r"y_score\[:, 1\]"),
+        (da.zeros(4), da.zeros(4).sum(), {}, "y_score must be an array"),
+        (series([0], [None, 1]), series([1], [2, 3]), {}, "missing value.* at position 1"),
         (da.zeros(0), da.zeros(0), {}, "y_true is empty"),
         (da.zeros(4, chunks=2), da.zeros(4), {"sample_weight": da.zeros(4)}, "all zero"),
     ],
@@ -257,8 +266,11 @@ def test_refusals(function, y, s, options, message):
 
 
 def test_a_third_class_in_a_later_partition_is_placed():
-    with pytest.raises(ValueError, match=r"third class \(2\) at position 4\."):
-        ours.roc_auc_score(series([0, 0], [1], [1, 2]), series([1, 2], [3], [4, 5]))
+    y, s = series([0, 0], [1], [1, -1]), series([1, 2], [3], [4, 5])
+    with pytest.raises(ValueError, match=r"third class \(-1\) at position 4\."):
+        ours.roc_auc_score(y, s)
+    with pytest.raises(ValueError, match=r"From partition 2 on: .*third class \(-1\)"):
+        ours.evaluate(y, s)
 
 
 @pytest.mark.parametrize("shape", ["logits", "sorted", "giant tie"])

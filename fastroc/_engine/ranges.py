@@ -20,7 +20,7 @@ from fastroc._kernels.areas import precision_digit_sums, weighted_precision_sums
 _SAMPLED_ROWS = 256  # of each partition
 _FEWEST_RANGE_ROWS = 1 << 18  # A smaller range costs more to schedule than to sweep.
 
-Sums = tuple[Any, Any, Any]  # what one range adds to an area, as Python numbers
+Sums = tuple[Any, ...]  # what one range adds to an area, as Python numbers
 
 
 class Sketch(NamedTuple):

@@ -15,6 +15,7 @@ from fastroc._inputs.positives import Rule, find_positives
 class Outcome(NamedTuple):
     """What came of some rows. An error is kept as the value until the rows before are counted."""
 
+    first_partition: int
     rows: int
     value: Any
 
@@ -32,13 +33,28 @@ def attempt(work: Callable[..., Any], index: int, partition: Sequence[Any], *arg
         value = error
     except ValueError as error:
         value = ValueError(f"In partition {index}: {error}")
-    return Outcome(len(partition[0]), value)
+    return Outcome(index, len(partition[0]), value)
+
+
+def attempt_merge(total: Any, outcomes: Sequence[Outcome]) -> Outcome:
+    """Merge the accumulators of neighbouring partitions into `total`."""
+    start = outcomes[0].first_partition, sum(outcome.rows for outcome in outcomes)
+    try:
+        values_of(outcomes)
+    except ValueError as error:
+        return Outcome(*start, error)
+    for first_partition, _, accumulator in outcomes:
+        try:
+            total.merge(accumulator)
+        except ValueError as error:
+            return Outcome(*start, ValueError(f"From partition {first_partition} on: {error}"))
+    return Outcome(*start, total)
 
 
 def values_of(outcomes: Sequence[Outcome]) -> list[Any]:
     """Raises the first error, with its position counted from the first row of them all."""
     before = 0
-    for rows, value in outcomes:
+    for _, rows, value in outcomes:
         if isinstance(value, BadValueError):
             at = value.position
             raise value.at((before + at[0], *at[1:]) if isinstance(at, tuple) else before + at)

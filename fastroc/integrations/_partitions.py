@@ -41,7 +41,7 @@ def _pack(*parts: Any) -> tuple[Any, ...]:
 def _as_collection(column: Any, name: str) -> Any:
     if isinstance(column, dd.Series | dd.DataFrame):
         return column
-    if not isinstance(column, da.Array):
+    if not isinstance(column, da.Array) or column.ndim == 0:
         column = da.from_array(as_array(column, name), chunks=-1, name=False)
     return column.rechunk(dict.fromkeys(range(1, column.ndim), -1))
 

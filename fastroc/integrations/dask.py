@@ -12,6 +12,7 @@ import numpy as np
 
 from fastroc._engine import binary, ranges
 from fastroc._inputs import partitions as checks
+from fastroc._inputs.batches import check_max_bins
 from fastroc._inputs.positives import Rule, greater_of_two, named_of_two
 from fastroc._inputs.samples import check_samples
 from fastroc._optional import needs_extra
@@ -85,8 +86,7 @@ def evaluate(
     >>> evaluate(da.from_array([0, 1, 0, 1], chunks=2), da.arange(4, chunks=2)).at(2).recall
     0.5
     """
-    empty = Accumulator(pos_label, max_bins)
-    settings = empty.pos_label, empty.max_bins
+    settings = pos_label, check_max_bins(max_bins)
     level = _attempts(_accumulate, paired_partitions(y_true, y_score, sample_weight), *settings)
     while len(level) > 1:
         starts = range(0, len(level), _MERGED_AT_ONCE)
@@ -98,7 +98,7 @@ def evaluate(
 
 
 def _attempts(work: Any, partitions: list[Any], *args: Any) -> list[Any]:
-    attempt = dask.delayed(checks.attempt, name=work.__name__.strip("_"))
+    attempt = dask.delayed(checks.attempt)
     return [attempt(work, index, partition, *args) for index, partition in enumerate(partitions)]
 
 
@@ -109,14 +109,8 @@ def _accumulate(partition: Sequence[Any], pos_label: Any, max_bins: int | None) 
 
 
 def _merge(outcomes: list[checks.Outcome], pos_label: Any, max_bins: int | None) -> checks.Outcome:
-    rows = sum(outcome.rows for outcome in outcomes)
     merged = Accumulator(pos_label, max_bins)  # A new one, since Dask may run a task again.
-    try:
-        for accumulator in checks.values_of(outcomes):
-            merged.merge(accumulator)
-    except ValueError as error:
-        return checks.Outcome(rows, error)
-    return checks.Outcome(rows, merged)
+    return checks.attempt_merge(merged, outcomes)
 
 
 def _area(
@@ -152,7 +146,8 @@ def _survey(partition: Sequence[Any]) -> tuple[dict[int, Any], ranges.Sketch]:
 def _collapse(
     index: int, partition: Sequence[Any], positive: Any, splitters: np.ndarray
 ) -> pd.DataFrame:
-    samples = check_samples(*partition, pos_label=positive, drop_in_rule=named_of_two)
+    labels, scores, weights = (*partition, None)[:3]
+    samples = check_samples(labels, scores, weights, positive, drop_in_rule=named_of_two)
     return _parcel(index, list(ranges.cut(binary.threshold_counts(samples), splitters)))
 
 
