@@ -16,8 +16,8 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._inputs.options import check_choice
 from fastroc._inputs.plots import check_marks, check_matrix, check_named, check_type
-from fastroc._inputs.questions import check_name
 from fastroc._optional import needs_extra
 from fastroc.results.comparison import Comparison
 from fastroc.results.confusion import RATES, Confusion
@@ -124,7 +124,7 @@ def metrics(
     """Rates of `Confusion`, by name, against the threshold."""
     named = _with_marks(models, mark)
     rates = [rates] if isinstance(rates, str) else rates
-    rates = [check_name(rate, "Each of rates", RATES) for rate in rates]
+    rates = [check_choice("Each of rates", rate, RATES) for rate in rates]
     ax = _axes(ax)
     for name, ev, point in named:
         points = outline(ev.counts)

@@ -74,18 +74,20 @@ def weighted_aucs(buckets: Buckets) -> np.ndarray:
     keys, bounds, weights = buckets
     results = np.empty((len(bounds) // 2, 3))
     buckets.in_stretches(
-        lambda part, *stretch: sweep.weighted_aucs(keys, *stretch, weights, results[part])
+        lambda part, bounds, largest: sweep.weighted_aucs(
+            keys, bounds, largest, weights, results[part]
+        )
     )
     return results
 
 
 def class_totals(buckets: Buckets) -> np.ndarray:
     """(negatives, positives) of each bucket, whose cargo is the weights or None."""
-    if buckets.cargo is None:
+    if (weights := buckets.cargo) is None:
         return buckets.sizes()
     totals = np.empty((len(buckets.bounds) // 2, 2))
     buckets.in_stretches(
-        lambda part, bounds, _: sweep.sum_weights(buckets.cargo, bounds, totals[part].reshape(-1))
+        lambda part, bounds, _: sweep.sum_weights(weights, bounds, totals[part].reshape(-1))
     )
     return totals
 
@@ -100,8 +102,8 @@ def precision_sums(buckets: Buckets, before: np.ndarray | None) -> np.ndarray:
         before = np.zeros((len(bounds) // 2, 2), np.int64 if weights is None else np.float64)
     sums = np.empty(before.shape, before.dtype)
     buckets.in_stretches(
-        lambda part, *stretch: sweep.precision_sums(
-            keys, *stretch, weights, before[part], sums[part]
+        lambda part, bounds, largest: sweep.precision_sums(
+            keys, bounds, largest, weights, before[part], sums[part]
         )
     )
     return sums
@@ -114,13 +116,14 @@ def _counts(
     order, points = np.empty(len(keys), np.uint32), np.empty(count, np.int64)
     totals = np.empty((count, 2), np.int64 if weights is None else np.float64)
     buckets.in_stretches(
-        lambda part, *stretch: sweep.sort_buckets(
-            keys, *stretch, weights, order, points[part], totals[part]
+        lambda part, bounds, largest: sweep.sort_buckets(
+            keys, bounds, largest, weights, order, points[part], totals[part]
         )
     )
     firsts, before = _before(points), _before(totals)
     size = int(firsts[-1] + points[-1])
-    tps, fps = np.empty((2, size), totals.dtype)
+    # With a spare place each, a curve and its end point can later be written over the counts.
+    tps, fps = np.empty((2, size + 1), totals.dtype)[:, :size]
     arrays = np.empty(size, keys.dtype), tps, fps
     flip = KEY_FORMATS[samples.scores.dtype.char][1]
     rows = None if ranks is None else buckets.cargo

@@ -71,7 +71,7 @@ def one_vs_one_aucs(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
     """
     classes = columns.labels[:, 0].astype(np.intp)
     sizes = np.bincount(classes)
-    present = np.flatnonzero(sizes)
+    present = np.flatnonzero(sizes).tolist()
 
     def twice_won(index: int) -> np.ndarray:
         counts, ranks = binary.ranked_counts(columns.column(index))
@@ -79,7 +79,7 @@ def one_vs_one_aucs(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
         return np.bincount(classes, beaten_by[ranks])[present]
 
     threaded = columns.scores.size >= ROWS_PER_THREAD and len(classes) < _LONG_COLUMN
-    won = map_parts(twice_won, present.tolist()) if threaded else list(map(twice_won, present))
+    won = map_parts(twice_won, present) if threaded else list(map(twice_won, present))
     sizes = sizes[present]
     return np.array(won) / (2.0 * sizes[:, None] * sizes), sizes
 

@@ -64,7 +64,10 @@ def check_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any = N
         raise ValueError(f"y_score must have shape (n,) or (n, classes); got {scores.shape}.")
     check_row_count(len(scores))
     if is_matrix(y_true):
-        marks, wanted = _indicators(as_array(y_true, "y_true"), scores.shape), np.ones(1, np.bool_)
+        marks, wanted = (
+            check_indicators(as_array(y_true, "y_true"), scores.shape),
+            np.ones(1, np.bool_),
+        )
     else:
         marks = _column_of_each_row(y_true, labels, scores.shape)[:, None]
         wanted = np.arange(scores.shape[1], dtype=marks.dtype)
@@ -101,7 +104,7 @@ def check_probabilities(scores: np.ndarray, y_score: Any) -> None:
         refuse_first("y_score", sums, wrong, "a row that sums to {}", remedy)
 
 
-def _indicators(marks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+def check_indicators(marks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     if marks.shape != shape:
         raise ValueError(
             f"y_true has shape {marks.shape} but y_score has shape {shape}. "

@@ -6,9 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._inputs.arrays import as_array, as_column, check_length
-from fastroc._inputs.classes import encode
-from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._kernels.resampling import NAMED_METRICS
 
@@ -52,22 +49,6 @@ def check_unweighted_columns(
         checked.append(check_samples(y_true, scores, None, pos_label, score_name=name))
         y_true, pos_label = checked[0].positive, None
     return checked
-
-
-def check_clusters(clusters: Any, y_true: Any, samples: Samples) -> np.ndarray | None:
-    """For each row of the samples, the number of its cluster. None of the numbers is left out."""
-    if clusters is None:
-        return None
-    if samples.kept is None:
-        codes = encode(clusters, "clusters")[1]
-        check_length(codes, "clusters", len(samples.positive))
-        return codes
-    column = as_column(as_array(clusters, "clusters"), "clusters")
-    check_length(column, "clusters", len(as_array(y_true, "y_true")))
-    try:
-        return encode(column[samples.kept], "clusters")[1]
-    except BadValueError as error:
-        raise error.at(int(samples.kept[error.position])) from None
 
 
 def check_metrics(metric: Any, models: int) -> list[str | Callable[..., Any]]:

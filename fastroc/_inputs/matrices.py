@@ -6,7 +6,7 @@ import numpy as np
 
 from fastroc._inputs.arrays import as_array, as_column, check_length, is_bfloat16
 from fastroc._inputs.batches import zero_ignored
-from fastroc._inputs.columns import _indicators
+from fastroc._inputs.columns import check_indicators
 from fastroc._inputs.errors import BadValueError, refuse_first
 from fastroc._inputs.numbers import check_scores, check_weights
 
@@ -49,7 +49,7 @@ def check_matrix_batch(
         positive = (
             _one_hot(labels, scores.shape[1])
             if labels.ndim == 1
-            else _indicators(labels, labels.shape)
+            else check_indicators(labels, labels.shape)
         )
         scores = check_scores(scores)
     except BadValueError as error:

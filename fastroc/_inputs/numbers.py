@@ -9,9 +9,10 @@ import numpy as np
 from fastroc._inputs.arrays import FILL_OR_DROP, is_missing
 from fastroc._inputs.errors import refuse_first
 from fastroc._kernels.checks import all_finite
-from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
+from fastroc._threads import map_parts, row_slices
 
 _REAL = numbers.Real | Decimal | np.bool_
+_BYTES_WORTH_THREADS = 1 << 22  # A scan of fewer is over before a thread has woken.
 _TOO_HEAVY = "sample_weight sums to more than 1e300. Divide it by a constant."
 
 
@@ -56,7 +57,7 @@ def _is_finite(values: np.ndarray) -> bool:
         return bool((values.view(np.uint16) & 0x7FFF).max(initial=0) < 0x7C00)
     if values.ndim > 1:
         values = values.ravel(order="K")
-    if len(values) < ROWS_PER_THREAD:
+    if values.nbytes < _BYTES_WORTH_THREADS:
         return all_finite(values)
     return all(map_parts(lambda part: all_finite(values[part]), row_slices(len(values))))
 

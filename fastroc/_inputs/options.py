@@ -1,15 +1,17 @@
 """Options that are not data."""
 
 import numbers
+from collections.abc import Collection
 from typing import Any
 
 AVERAGES = ("macro", "weighted", "micro", "samples", None)
 _MULTICLASS_AVERAGES = {"ovr": ("macro", "weighted", "micro", None), "ovo": ("macro", "weighted")}
 
 
-def check_choice(name: str, value: Any, choices: tuple[str | None, ...]) -> None:
-    if value not in choices:
-        raise ValueError(f"{name} must be one of {choices}; got {value!r}.")
+def check_choice(name: str, value: Any, choices: Collection[str | None]) -> Any:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+    return value
 
 
 def check_multiclass_options(

@@ -19,6 +19,7 @@ from fastroc._inputs.classes import encode, encode_labels
 from fastroc._inputs.errors import BadValueError, position_in, refuse_first
 from fastroc._inputs.numbering import Coded, look_up
 from fastroc._inputs.numbers import check_weights
+from fastroc._inputs.options import check_choice
 from fastroc._inputs.positives import mark_all_ones
 from fastroc._kernels.checks import SAW_ZERO
 
@@ -118,11 +119,6 @@ def check_columns(labels: Any, columns: int) -> list[int]:
     return [int(label) for label in chosen]
 
 
-def check_option(name: str, value: Any, options: tuple[Any, ...]) -> None:
-    if not (value is None or isinstance(value, str)) or value not in options:
-        raise ValueError(f"{name} must be one of {options}; got {value!r}.")
-
-
 def check_flag(name: str, value: Any) -> None:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False; got {value!r}.")
@@ -150,7 +146,7 @@ def check_zero_division(zero_division: Any) -> float | None:
 
 
 def check_average(average: Any, multilabel: bool) -> None:
-    check_option("average", average, _AVERAGES)
+    check_choice("average", average, _AVERAGES)
     if average == ("binary" if multilabel else "samples"):
         kind = "indicator matrices" if multilabel else "one label a row"
         others = tuple(option for option in _AVERAGES if option != average)

@@ -9,18 +9,13 @@ import numpy as np
 from fastroc._inputs.arrays import as_array, as_column
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.numbers import check_scores
+from fastroc._inputs.options import check_choice
 
 
 def check_level(level: Any) -> float:
     if not (isinstance(level, numbers.Real) and 0 < float(level) < 1):
         raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
     return float(level)
-
-
-def check_name(value: Any, name: str, known: Collection[str]) -> str:
-    if not (isinstance(value, str) and value in known):
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, known))}; got {value!r}.")
-    return value
 
 
 def check_rates(values: Any, name: str) -> np.ndarray:
@@ -50,7 +45,7 @@ def check_limits(limits: Any, name: str, known: Collection[str]) -> dict[str, fl
     if not isinstance(limits, Mapping):
         raise ValueError(f"{name} must be a dict such as {{'recall': 0.9}}; got {limits!r}.")
     for key, limit in limits.items():
-        check_name(key, f"A key of {name}", known)
+        check_choice(f"A key of {name}", key, known)
         if not isinstance(limit, numbers.Real) or limit != limit:
             raise ValueError(f"{name}[{key!r}] must be a number; got {limit!r}.")
     return {key: float(limit) for key, limit in limits.items()}

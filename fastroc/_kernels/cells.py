@@ -12,9 +12,8 @@ features of real scores would crowd a few such cells:
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
 
-from fastroc._kernels.intrinsics import type_max
+from fastroc._kernels.intrinsics import bit_length, type_max
 from fastroc._kernels.jit import inner, lean_kernel
 
 Grid = tuple[int, int, int, int, int, int]
@@ -26,11 +25,6 @@ COARSE_BITS = 9
 MAX_COARSE_CELLS = (1 << COARSE_BITS) + 65  # A bend of 1 adds a cell for each bit of the keys.
 
 _FLOAT32_ONE = 0x3F800000
-
-
-@inner
-def bit_length(value: int) -> int:
-    return 64 - leading_zeros(np.int64(value))
 
 
 @inner

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from fastroc._kernels.jit import kernel
+from fastroc._kernels.jit import lean_kernel
 
 SAW_ZERO, SAW_MINUS_ONE, SAW_OTHER = 1, 2, 4
 
 
-@kernel
+@lean_kernel
 def mark_ones(labels: np.ndarray, is_one: np.ndarray) -> int:
     """Fill `is_one`, and return the `SAW_` flags of the remaining labels."""
     zero = minus_one = other = False
@@ -20,7 +20,7 @@ def mark_ones(labels: np.ndarray, is_one: np.ndarray) -> int:
     return zero * SAW_ZERO + minus_one * SAW_MINUS_ONE + other * SAW_OTHER
 
 
-@kernel
+@lean_kernel
 def all_finite(values: np.ndarray) -> bool:
     finite = True
     for row in range(len(values)):

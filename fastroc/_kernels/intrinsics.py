@@ -3,12 +3,13 @@
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 # Keys compared at once. An array read through a window needs this much slack at its end.
-WINDOW = 16
+WINDOW = 8
+
+intrinsic: Any = extending.intrinsic  # Callers leave out the typing context.
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
@@ -35,6 +36,16 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
 def type_max(typing_context: Any, value: Any) -> Any:
     """`np.iinfo(value).max`, which would take a tenth of a second to compile."""
     return value(value), lambda context, *_: context.get_constant(value, value.maxval)
+
+
+@intrinsic
+def bit_length(typing_context: Any, value: Any) -> Any:
+    """`int.bit_length` of the 64 bits read as unsigned."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(_INT64(64), builder.ctlz(args[0], cgutils.false_bit))
+
+    return types.int64(types.int64), generate
 
 
 @intrinsic

@@ -23,14 +23,15 @@ def _source_digest() -> str:
 _DIGEST = _source_digest()
 
 
-def kernel(function: Function, **options: bool) -> Function:
+def kernel(function: Function, **options: Any) -> Function:
     """Compile on first call and cache on disk. Python and other kernels may call the result."""
     # Numba's cache does not notice a changed callee in another file, but it does notice a new name.
     function.__qualname__ += f"_{_DIGEST}"
+    options |= _OPTIONS
     try:
-        return numba.njit(cache=True, **_OPTIONS, **options)(function)
+        return numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No folder is writable.
-        return numba.njit(**_OPTIONS, **options)(function)
+        return numba.njit(**options)(function)
 
 
 def lean_kernel(function: Function) -> Function:

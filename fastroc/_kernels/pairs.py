@@ -13,21 +13,20 @@ from fastroc._kernels.cells import (
     COARSE_BITS,
     MAX_CELL_BITS,
     MAX_COARSE_CELLS,
-    bit_length,
     copy,
     count_cells,
     fill_cells,
     grid_over,
     place,
 )
-from fastroc._kernels.intrinsics import WINDOW, type_max, window_rank
+from fastroc._kernels.intrinsics import WINDOW, bit_length, type_max, window_rank
 from fastroc._kernels.jit import inner, lean_kernel
 from fastroc._kernels.keys import key_of
 
 Workspace = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
 # Up to this many keys are compared one window after another.
-CROWDED = 8 * WINDOW
+CROWDED = 16 * WINDOW
 _ROWS_PER_CUT_BITS = 7
 
 
@@ -89,10 +88,10 @@ def count_pairs(
         total = waiting = np.int64(0)  # `total` is as `compare_all` of few and many.
         while few_start < few_stop:
             few, many = keys[few_start:few_stop], keys[many_start:many_stop]
-            if len(few) <= WINDOW or len(many) <= CROWDED:
+            if len(few) <= WINDOW or len(many) <= CROWDED // 2:
                 total += compare_all(keys, few_start, few_stop, many_start, many_stop)
             else:
-                bits = bit_length(len(few) // 2 + len(many) // 16)
+                bits = bit_length(len(few) * 3 // 4 + len(many) // 16)
                 bits = bits if bits < MAX_CELL_BITS else MAX_CELL_BITS
                 grid, cell_count = grid_over(few, many, bits, np.int64(0))
                 if cell_count == 1:

@@ -110,7 +110,7 @@ def drop_empty(tps: np.ndarray, fps: np.ndarray, kept: np.ndarray) -> int:
         tps[length], fps[length], kept[length] = tp, fp, point
         length += np.uint64((tp != last_tp) | (fp != last_fp))
         last_tp, last_fp = tp, fp
-    return np.int64(length)  # type: ignore[return-value]
+    return np.int64(length)
 
 
 @inner

@@ -10,13 +10,12 @@ from fastroc._kernels.cells import (
     CACHED_ROWS,
     COARSE_BITS,
     MAX_CELL_BITS,
-    bit_length,
     copy,
     count_cells,
     grid_over,
     place,
 )
-from fastroc._kernels.intrinsics import type_max
+from fastroc._kernels.intrinsics import bit_length, type_max
 from fastroc._kernels.jit import inner, lean_kernel
 
 Workspace = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]

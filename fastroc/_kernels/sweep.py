@@ -55,7 +55,7 @@ def sum_weights(weights: np.ndarray, bounds: np.ndarray, totals: np.ndarray) -> 
 
 @kernel
 def weighted_aucs(
-    keys: np.ndarray, bounds: np.ndarray, largest: int, weights: np.ndarray, results: np.ndarray
+    keys: np.ndarray, bounds: np.ndarray, largest: int, weights: Any, results: np.ndarray
 ) -> None:
     """`results[bucket]`: its weight of negatives, its weight of positives and its own AUC."""
     workspace, order = sort_workspace(keys, largest), np.empty(largest, np.uint32)

@@ -10,8 +10,8 @@ import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._engine.resampling import Resampler, find_units, measure_resamples
+from fastroc._inputs.groups import check_groups
 from fastroc._inputs.inference import (
-    check_clusters,
     check_metric_value,
     check_metrics,
     check_resamples,
@@ -59,7 +59,9 @@ def bootstrap(
     0.75
     """
     samples = check_samples(y_true, y_score, sample_weight, pos_label)
-    codes = check_clusters(clusters, y_true, samples)
+    codes = (
+        None if clusters is None else check_groups(clusters, "clusters", samples, sample_weight)[1]
+    )
     return _interval([samples], metric, codes, resamples, level, seed, progress)
 
 
@@ -89,7 +91,7 @@ def bootstrap_difference(
     """
     a = check_samples(y_true, score_a, sample_weight, pos_label, score_name="score_a")
     b = check_samples(y_true, score_b, sample_weight, pos_label, score_name="score_b")
-    codes = check_clusters(clusters, y_true, a)
+    codes = None if clusters is None else check_groups(clusters, "clusters", a, sample_weight)[1]
     return _interval([a, b], metric, codes, resamples, level, seed, progress)
 
 

@@ -10,6 +10,7 @@ from fastroc._engine.tallies import Table
 from fastroc._inputs import predictions as inputs
 from fastroc._inputs.arrays import as_array
 from fastroc._inputs.numbering import look_up
+from fastroc._inputs.options import check_choice
 from fastroc._warnings import warn
 from fastroc.results import rates
 
@@ -33,7 +34,7 @@ def confusion_matrix(
     array([[1, 1],
            [0, 2]])
     """
-    inputs.check_option("normalize", normalize, (*_NORMALIZING_AXIS, None))
+    check_choice("normalize", normalize, (*_NORMALIZING_AXIS, None))
     if sample_weight is not None:
         sample_weight = as_array(sample_weight, "sample_weight")
     predictions = inputs.check_predictions(y_true, y_pred, sample_weight, allow_multilabel=False)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._inputs.options import check_choice
 from fastroc._inputs.predictions import check_beta
-from fastroc._inputs.questions import check_name
 from fastroc.results import rates
 from fastroc.results.interval import Interval, wilson_interval
 from fastroc.results.tables import as_columns, format_table, format_value, shown_rows
@@ -61,7 +61,7 @@ class Confusion:
 
     def interval(self, rate: str, level: float = 0.95) -> Interval:
         """The Wilson interval of an unweighted rate that is a proportion, such as "recall"."""
-        proportion = rates.PROPORTIONS[check_name(rate, "rate", rates.PROPORTIONS)]
+        proportion = rates.PROPORTIONS[check_choice("rate", rate, rates.PROPORTIONS)]
         if np.asarray(self.tp).dtype.kind == "f":
             raise ValueError(
                 "A Wilson interval counts rows, and these are sums of weights. "

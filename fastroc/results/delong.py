@@ -3,7 +3,7 @@
 import math
 
 from fastroc._engine.counts import Counts
-from fastroc._inputs.questions import check_name
+from fastroc._inputs.options import check_choice
 from fastroc._kernels.curves import placement_squares
 from fastroc._warnings import warn
 from fastroc.results.interval import Interval, critical_value
@@ -31,7 +31,7 @@ def auc_interval(auc: float, variance: float, level: float, method: str = "delon
 
     Warns if it is undefined or has no width.
     """
-    check_name(method, "method", METHODS)
+    check_choice("method", method, METHODS)
     error = math.sqrt(variance)
     reach = critical_value(level) * error
     if math.isnan(error):

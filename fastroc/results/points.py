@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from fastroc._engine.counts import Counts
-from fastroc._inputs.questions import check_limits, check_name
+from fastroc._inputs.options import check_choice
+from fastroc._inputs.questions import check_limits
 from fastroc._inputs.thresholds import round_up
 from fastroc.results.confusion import COUNTS, RATES, Confusion
 
@@ -59,7 +60,7 @@ def best_point(counts: Counts, metric: Any, at_least: Any, at_most: Any) -> Conf
         indices, points = None, confusion_everywhere(counts)
         values = _call_metric(metric, points)
     else:
-        sign = -1.0 if check_name(metric, "metric", names) in _LOWER_IS_BETTER else 1.0
+        sign = -1.0 if check_choice("metric", metric, names) in _LOWER_IS_BETTER else 1.0
         indices = _contenders(counts, lambda c: sign * getattr(c, metric), floors, ceilings)
         points = confusion_of(counts, None, counts.tps[indices], counts.fps[indices])
         values = sign * getattr(points, metric)
