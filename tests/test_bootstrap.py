@@ -270,3 +270,16 @@ def test_progress_bar(rng, capsys, monkeypatch):
 def test_bad_arguments(options, message):
     with pytest.raises(ValueError, match=message):
         bootstrap([0, 1, 0, 1], [1, 2, 3, 4], **options)
+
+
+def test_a_metric_of_labels_and_scores_is_refused():
+    with pytest.raises(ValueError, match="a function of an Evaluation alone"):
+        fastroc.bootstrap([0, 0, 1, 1], [1, 3, 2, 4], fastroc.roc_auc_score)
+
+
+def test_an_error_on_a_resample_says_so():
+    def recall(ev):
+        return ev.best("recall", at_most={"fpr": 0}).recall
+
+    with pytest.raises(ValueError, match="on a resample"):
+        fastroc.bootstrap([0, 0, 1, 1], [1, 3, 2, 4], recall)

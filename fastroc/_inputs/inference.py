@@ -1,5 +1,6 @@
 """The arguments of paired tests and the bootstrap."""
 
+import inspect
 import numbers
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -56,12 +57,23 @@ def check_metrics(metric: Any, models: int) -> list[str | Callable[..., Any]]:
     is_pair = models == 2 and isinstance(metric, tuple | list) and len(metric) == 2
     metrics = list(metric) if is_pair else [metric] * models
     for each in metrics:
-        if not (callable(each) or (isinstance(each, str) and each in NAMED_METRICS)):
+        if not (_takes_one_argument(each) or (isinstance(each, str) and each in NAMED_METRICS)):
             raise ValueError(
-                f"metric must be one of {NAMED_METRICS} or a function of an Evaluation"
+                f"metric must be one of {NAMED_METRICS} or a function of an Evaluation alone"
                 f"{', or a pair of those' if models == 2 else ''}; got {each!r}."
             )
     return metrics
+
+
+def _takes_one_argument(function: Any) -> bool:
+    """False of a metric of (y_true, y_score), which is the usual slip."""
+    try:
+        inspect.signature(function, follow_wrapped=False).bind(None)
+    except TypeError:
+        return False
+    except ValueError:  # Some built-in functions have no signature.
+        pass
+    return True
 
 
 def check_metric_value(value: Any) -> float:

@@ -59,10 +59,7 @@ def bootstrap(
     0.75
     """
     samples = check_samples(y_true, y_score, sample_weight, pos_label)
-    codes = (
-        None if clusters is None else check_groups(clusters, "clusters", samples, sample_weight)[1]
-    )
-    return _interval([samples], metric, codes, resamples, level, seed, progress)
+    return _interval([samples], metric, sample_weight, clusters, resamples, level, seed, progress)
 
 
 def bootstrap_difference(
@@ -91,14 +88,14 @@ def bootstrap_difference(
     """
     a = check_samples(y_true, score_a, sample_weight, pos_label, score_name="score_a")
     b = check_samples(y_true, score_b, sample_weight, pos_label, score_name="score_b")
-    codes = None if clusters is None else check_groups(clusters, "clusters", a, sample_weight)[1]
-    return _interval([a, b], metric, codes, resamples, level, seed, progress)
+    return _interval([a, b], metric, sample_weight, clusters, resamples, level, seed, progress)
 
 
 def _interval(
     columns: list[Samples],
     metric: Any,
-    clusters: np.ndarray | None,
+    sample_weight: Any,
+    clusters: Any,
     resamples: int,
     level: float,
     seed: Any,
@@ -107,10 +104,12 @@ def _interval(
     """Of one column's metric, or of the difference between two."""
     metrics, key = check_metrics(metric, len(columns)), key_of_seed(seed)
     resamples, level = check_resamples(resamples), check_level(level)
+    if clusters is not None:
+        clusters = check_groups(clusters, "clusters", columns[0], sample_weight)[1]
     positive = columns[0].positive
     units = find_units(positive, clusters)
     models = [
-        Resampler(samples, units, each if isinstance(each, str) else partial(_value, each))
+        Resampler(samples, units, each if isinstance(each, str) else partial(_resampled, each))
         for samples, each in zip(columns, metrics, strict=True)
     ]
     estimate = _one_or_difference(
@@ -133,6 +132,14 @@ def _interval(
 def _value(metric: Metric, counts: Counts) -> float:
     ev = Evaluation(counts)
     return getattr(ev, metric) if isinstance(metric, str) else check_metric_value(metric(ev))
+
+
+def _resampled(metric: Metric, counts: Counts) -> float:
+    try:
+        return _value(metric, counts)
+    except ValueError as error:  # Such as a limit of `best` that only the whole sample can keep.
+        error.add_note("This was on a resample. Have the metric return NaN to leave such ones out.")
+        raise
 
 
 def _one_or_difference(values: Any) -> Any:
