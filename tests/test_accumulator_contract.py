@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from fastroc import Accumulator, OneVsRestAccumulator
+from fastroc._inputs.tensors import HostCopy
 from fastroc.streaming import one_vs_rest, tally
 from fastroc.streaming.grouped import GroupedRows
 from tests.devices import device as device
@@ -269,4 +270,28 @@ def test_compute_removes_and_names_a_bad_device_batch(kind, data, device):
     acc = kind.fed(*[[torch.tensor(x, device=device) for x in batch] for batch in batches])
     with pytest.raises(ValueError, match=r"update 2 was removed: y_score has NaN.*removed: 1"):
         acc.compute()
+    kind.same(acc, kind.fed(data))
+
+
+def test_an_interrupted_wait_for_the_device_loses_no_batch(kind, data, device, monkeypatch):
+    torch = pytest.importorskip("torch")
+
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(HostCopy, "arrived", lambda _: False)
+        patch.setattr(HostCopy, "wait", interrupt)
+        acc = kind.fed([torch.tensor(column, device=device) for column in data])
+        with pytest.raises(KeyboardInterrupt):
+            acc.compute()
+    kind.same(acc, kind.fed(data))
+
+
+def test_rows_labelled_ignore_index_are_absent(kind, data):
+    acc, ignored = kind.fed(data), part(data, slice(9))
+    ignored[0][:], ignored[1][:] = 255, np.nan
+    acc.update(*ignored, ignore_index=255)
+    with pytest.raises(ValueError, match="ignore_index must be"):
+        acc.update(*ignored, ignore_index=[255])
     kind.same(acc, kind.fed(data))

@@ -137,3 +137,11 @@ def test_a_bad_batch_is_not_lost_in_a_merge_or_a_stored_state(device):
     for report in (fastroc.Accumulator().merge(acc).compute, acc.state_dict):
         with pytest.raises(ValueError, match="update 1 was removed"):
             report()
+
+
+def test_weights_go_to_the_host_when_torch_must_be_deterministic(device, monkeypatch):
+    y, s, w = (torch.tensor(x, device=device) for x in ([0, 1], [1.0, 2.0], [1.0, 3.0]))
+    monkeypatch.setattr(torch, "are_deterministic_algorithms_enabled", lambda: True)
+    assert tensors.device_samples(y, s, None, None) is not None
+    assert tensors.device_samples(y, s, w, None) is None
+    assert fastroc.roc_auc_score(y, s, sample_weight=w) == 1

@@ -64,7 +64,71 @@ def test_partial_and_bounded_areas(binary):
     bounded = fed(ours.BinaryAUROC(max_bins=16), s, y)
     low, high = bounded.accumulator.compute().roc_auc_bounds
     assert low < roc_auc_score(y, s) < high
-    assert bounded.compute().item() == (low + high) / 2
+    with pytest.warns(UserWarning, match="approximate"):
+        assert bounded.compute().item() == (low + high) / 2
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("average", ["macro", "micro"])
+def test_a_value_is_exact_or_says_that_it_is_not(rng, average):
+    y, s = rng.integers(0, 2, (ROWS, 3)), rng.integers(0, 8, (ROWS, 3)) + np.arange(3) / 3
+    exact = fed(ours.MultilabelAUROC(3, average, max_bins=8), s, y)
+    assert exact.compute().item() == close(roc_auc_score(y, s, average=average))
+    result = exact.accumulator.compute()
+    assert result.exact
+    assert result.roc_auc(average) == close(exact.compute().item())
+    binned = fed(ours.MultilabelAUROC(3, average, max_bins=7), s, y)
+    with pytest.warns(UserWarning, match="approximate"):
+        assert binned.compute().item() == close(binned.accumulator.compute().roc_auc(average))
+    with pytest.warns(UserWarning, match="approximate"):
+        fed(ours.BinaryAUROC(max_fpr=0.5, max_bins=7), s, y).compute()
+
+
+@pytest.mark.parametrize("max_bins", [None, 4])
+def test_a_label_that_is_always_ignored_is_undefined(max_bins):
+    metric = ours.MultilabelAUROC(2, "none", ignore_index=-1, max_bins=max_bins)
+    metric.update(torch.tensor([[1, 5], [2, 6]]), torch.tensor([[0, -1], [1, -1]]))
+    result = metric.accumulator.compute()
+    for areas in (metric.compute, lambda: result.roc_auc(None)):
+        with pytest.warns(UndefinedMetricWarning):
+            np.testing.assert_array_equal(np.asarray(areas().tolist()), [1, np.nan])
+    assert result.micro.thresholds.tolist() == [2, 1]
+
+
+def test_steps_that_lack_different_classes_warn_alike():
+    metric, preds = ours.MulticlassAUROC(4), torch.full((2, 4), 0.25)
+    with pytest.warns(UndefinedMetricWarning) as caught:
+        assert [metric(preds, torch.tensor([0, other])) for other in (1, 2, 3)] == [0.5] * 3
+    assert len({str(warning.message) for warning in caught}) == 1
+
+
+def test_a_row_of_zero_weight_may_hold_anything():
+    preds = torch.tensor([[0.9, 0.1], [-7, 7], [0.2, 0.8]])
+    assert ours.MulticlassAUROC(2)(preds, torch.tensor([0, 0, 1]), torch.tensor([1, 0, 1])) == 1
+
+
+def test_the_running_wrapper_is_refused():
+    running = torchmetrics.wrappers.Running(ours.BinaryAUROC())
+    running.update(torch.tensor([1, 2]), torch.tensor([0, 1]))
+    with pytest.raises(torchmetrics.utilities.exceptions.TorchMetricsUserError, match="Running"):
+        running.compute()
+
+
+def test_a_checkpoint_with_other_classes_is_refused():
+    saved, restored = ours.MulticlassAUROC(3), ours.MulticlassAUROC(2)
+    saved.update(torch.eye(3), torch.arange(3))
+    saved.persistent(True)
+    restored.load_state_dict(saved.state_dict())
+    with pytest.raises(ValueError, match="3 columns, but 2"):
+        restored.compute()
+
+
+@pytest.mark.parametrize("persistent", [None, True])
+def test_rows_reach_a_checkpoint_when_those_of_torchmetrics_do(binary, persistent):
+    for metric in (ours.BinaryAUROC(), torchmetrics.classification.BinaryAUROC()):
+        if persistent:
+            metric.persistent(True)
+        assert bool(fed(metric, *binary).state_dict()) == bool(persistent)
 
 
 @pytest.mark.parametrize("name", REFERENCES)
@@ -174,7 +238,7 @@ def test_twins_in_a_collection_keep_their_own_state():
     )
     for preds, target in [([2, 3], [1, 1]), ([1, 4, 5], [0, 0, 1])]:
         collection.update(torch.tensor(preds), torch.tensor(target), groups=[0] * len(preds))
-    with pytest.warns(UndefinedMetricWarning):
+    with pytest.warns(UndefinedMetricWarning), pytest.warns(UserWarning, match="approximate"):
         values = collection.clone(prefix="val_").compute()
     assert values["val_all"].item() == values["val_grouped"].item() == close(4 / 6)
     assert values["val_binned"].item() != close(4 / 6)

@@ -24,8 +24,14 @@ def check_batch(
     return samples._replace(weights=None) if sample_weight is None else samples
 
 
+def check_ignore_index(ignore_index: Any) -> int | None:
+    if ignore_index is None or isinstance(ignore_index, int | np.integer):
+        return ignore_index  # type: ignore[return-value]
+    raise ValueError(f"ignore_index must be None or an integer; got {ignore_index!r}.")
+
+
 def zero_ignored(labels: np.ndarray, sample_weight: Any, ignore_index: int) -> np.ndarray:
-    counted = labels != ignore_index
+    counted = labels != check_ignore_index(ignore_index)
     if sample_weight is None:
         return counted
     weights = as_array(sample_weight, "sample_weight")
@@ -48,7 +54,7 @@ def common_negative(held: Any, new: Any) -> Any:
         return new if held is None else held
     raise ValueError(
         f"y_true has a third class ({new!r}): the negative class of earlier rows is {held!r}. "
-        "For one class against the rest, pass y_true == label."
+        "Check pos_label. For one class against the rest, pass y_true == label."
     )
 
 

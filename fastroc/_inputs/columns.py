@@ -64,22 +64,29 @@ def check_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any = N
         raise ValueError(f"y_score must have shape (n,) or (n, classes); got {scores.shape}.")
     check_row_count(len(scores))
     if is_matrix(y_true):
-        marks, wanted = (
-            check_indicators(as_array(y_true, "y_true"), scores.shape),
-            np.ones(1, np.bool_),
-        )
+        marks = check_indicators(as_array(y_true, "y_true"), scores.shape)
+        wanted = np.ones(1, np.bool_)
     else:
         marks = _column_of_each_row(y_true, labels, scores.shape)[:, None]
         wanted = np.arange(scores.shape[1], dtype=marks.dtype)
-    scores, weights = check_scores(scores), None
-    if sample_weight is not None:
-        weights = as_column(as_array(sample_weight, "sample_weight"), "sample_weight")
-        check_length(weights, "sample_weight", len(scores))
-        weights, kept = check_weights(weights)
-        if kept is not None:
-            marks, scores, weights = marks[kept], scores[kept], weights[kept]
+    scores = check_scores(scores)
+    weights, kept = check_row_weights(sample_weight, len(scores))
+    if kept is not None:
+        marks, scores = marks[kept], scores[kept]
     shape = scores.shape
     return Columns(np.broadcast_to(marks, shape), np.broadcast_to(wanted, shape), scores, weights)
+
+
+def check_row_weights(
+    sample_weight: Any, rows: int, *, allow_all_zero: bool = False
+) -> tuple[np.ndarray | None, np.ndarray | None]:
+    """The weights above zero, and their rows (None when that is all of them)."""
+    if sample_weight is None:
+        return None, None
+    weights = as_column(as_array(sample_weight, "sample_weight"), "sample_weight")
+    check_length(weights, "sample_weight", rows)
+    weights, kept = check_weights(weights, allow_all_zero=allow_all_zero)
+    return weights if kept is None else weights[kept], kept
 
 
 def check_probabilities(scores: np.ndarray, y_score: Any) -> None:

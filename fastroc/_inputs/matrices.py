@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._inputs.arrays import as_array, as_column, check_length, is_bfloat16
-from fastroc._inputs.batches import zero_ignored
-from fastroc._inputs.columns import check_indicators
+from fastroc._inputs.batches import check_ignore_index, zero_ignored
+from fastroc._inputs.columns import check_indicators, check_row_weights
 from fastroc._inputs.errors import BadValueError, refuse_first
-from fastroc._inputs.numbers import check_scores, check_weights
+from fastroc._inputs.numbers import check_scores
 
 
 class MatrixSamples(NamedTuple):
@@ -22,7 +22,11 @@ class MatrixSamples(NamedTuple):
 
 
 def check_matrix_batch(
-    y_true: Any, y_score: Any, sample_weight: Any, from_logits: bool, ignore_index: int | None
+    y_true: Any,
+    y_score: Any,
+    sample_weight: Any,
+    from_logits: bool | None,
+    ignore_index: int | None,
 ) -> MatrixSamples | None:
     """Class ids or a label matrix, against a column of scores a class. None if no row counts."""
     labels, scores = as_array(y_true, "y_true"), as_array(y_score, "y_score")
@@ -30,20 +34,19 @@ def check_matrix_batch(
     if len(labels) == 0:
         return None
     labels = _check_shapes(labels, scores)
-    weights, kept, counted = sample_weight, None, None
+    weights, counted = sample_weight, None
     if ignore_index is not None and labels.ndim == 1:
         weights = zero_ignored(labels, sample_weight, ignore_index)
-    if weights is not None:
-        weights = as_column(as_array(weights, "sample_weight"), "sample_weight")
-        check_length(weights, "sample_weight", len(labels))
-        weights, kept = check_weights(weights, allow_all_zero=True)
-        if kept is not None:
-            if len(kept) == 0:
-                return None
-            labels, scores, weights = labels[kept], scores[kept], weights[kept]
-        weights = None if sample_weight is None else weights
+    weights, kept = check_row_weights(weights, len(labels), allow_all_zero=True)
+    if kept is not None:
+        if len(kept) == 0:
+            return None
+        labels, scores = labels[kept], scores[kept]
+    weights = None if sample_weight is None else weights
     if ignore_index is not None and labels.ndim == 2:
-        counted = labels != ignore_index
+        counted = labels != check_ignore_index(ignore_index)
+        if not counted.any():
+            return None
         labels, scores = np.where(counted, labels, True), np.where(counted, scores, False)
     try:
         positive = (
@@ -52,6 +55,8 @@ def check_matrix_batch(
             else check_indicators(labels, labels.shape)
         )
         scores = check_scores(scores)
+        if from_logits is None:
+            _check_not_logits(scores)
     except BadValueError as error:
         if kept is None:
             raise
@@ -91,14 +96,11 @@ def rows_of_tensors(
     return target, preds, None if weights is None else weights.reshape(-1)
 
 
-def check_not_logits(preds: Any, target: Any, ignore_index: int | None) -> None:
-    scores = as_array(preds, "preds")
-    if scores.min(initial=0) >= 0 and scores.max(initial=0) <= 1:
-        return
-    counted = as_array(target, "target").reshape(-1, 1) != ignore_index
-    if (outside := ((scores < 0) | (scores > 1)) & counted).any():
+def _check_not_logits(scores: np.ndarray) -> None:
+    if scores.min() < 0 or scores.max() > 1:
+        outside = (scores < 0) | (scores > 1)
         remedy = "Pass from_logits=True for a softmax, or False to rank the scores as they are."
-        refuse_first("preds", scores, outside, "{}, which is no probability,", remedy)
+        refuse_first("y_score", scores, outside, "{}, which is no probability,", remedy)
 
 
 def _check_shapes(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:

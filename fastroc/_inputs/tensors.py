@@ -49,6 +49,8 @@ def device_samples(
     given = [y_true, y_score] if sample_weight is None else [y_true, y_score, sample_weight]
     if not ((pos_label is None or pos_label == 1) and _fit_the_route(given, flatten)):
         return None
+    if sample_weight is not None and sys.modules["torch"].are_deterministic_algorithms_enabled():
+        return None  # CUDA's running sum of floats may vary, so some versions refuse it then.
     labels, scores, *rest = (values.detach().reshape(-1) for values in given)
     positive = labels == 1
     valid = (positive | (labels == 0)).all()

@@ -5,6 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fastroc._inputs.options import check_choice
+
+MEANS = ("rows", "positives", "pairs", "uniform")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupAUCs:
@@ -25,20 +29,16 @@ class GroupAUCs:
 
         With sample weights, rows and positives are sums of weight. NaN if no group is defined.
         """
+        check_choice("by", by, MEANS)
         defined = ~np.isnan(self.roc_auc)
-        positives, negatives = self.positives[defined], self.negatives[defined]
-        weights_by = {
-            "rows": lambda: positives + negatives,
-            "positives": lambda: positives,
-            # Scaled, as a product of sample weights could overflow or vanish.
-            "pairs": lambda: (positives / positives.max()) * (negatives / negatives.max()),
-            "uniform": lambda: None,
-        }
-        if by not in weights_by:
-            raise ValueError(f"by must be one of {tuple(weights_by)}; got {by!r}.")
         if not defined.any():
             return math.nan
-        return min(float(np.average(self.roc_auc[defined], weights=weights_by[by]())), 1.0)
+        positives, negatives = self.positives[defined], self.negatives[defined]
+        if by == "pairs":  # Scaled, as a product of sample weights could overflow or vanish.
+            weights = (positives / positives.max()) * (negatives / negatives.max())
+        else:
+            weights = {"rows": positives + negatives, "positives": positives}.get(by)
+        return min(float(np.average(self.roc_auc[defined], weights=weights)), 1.0)
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """Columns for `pandas.DataFrame` or `polars.DataFrame`."""

@@ -29,13 +29,20 @@ class Accumulator(Stream):
         self.pos_label, self.max_bins = pos_label, check_max_bins(max_bins)
         self.reset()
 
-    def update(self, y_true: Any, y_score: Any, sample_weight: Any = None) -> None:
+    def update(
+        self,
+        y_true: Any,
+        y_score: Any,
+        sample_weight: Any = None,
+        *,
+        ignore_index: int | None = None,
+    ) -> None:
         """Copy in a batch: labels, scores and weights of any one shape, one-class or empty too.
 
-        A bad batch raises ValueError and adds nothing. CUDA tensors are not waited for, so a bad
-        batch of those is reported by `compute`.
+        Rows labelled `ignore_index` are left out. A bad batch raises ValueError and adds nothing.
+        CUDA tensors are not waited for, so a bad batch of those is reported by `compute`.
         """
-        self._submit(self._add, y_true, y_score, sample_weight)
+        self._submit(y_true, y_score, sample_weight, ignore_index)
 
     def compute(self) -> Evaluation:
         """What `evaluate` gives on all rows so far. The accumulator can be used further."""
@@ -43,9 +50,7 @@ class Accumulator(Stream):
         check_has_rows(self._tally.rows)
         return Evaluation(*self._tally.bins())
 
-    def _add(
-        self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None = None
-    ) -> None:
+    def _add(self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None) -> None:
         samples = check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index)
         if len(samples.scores):
             negative_label = common_negative(self._negative_label, samples.negative_label)
@@ -56,8 +61,8 @@ class Accumulator(Stream):
         self._tally = Tally(self.max_bins)
         self._negative_label = None
 
-    def _row_count(self) -> int:
-        return self._tally.rows
+    def _columns(self) -> list[Tally]:
+        return [self._tally]
 
     def _absorb(self, other: Self) -> None:
         negative_label = common_negative(self._negative_label, other._negative_label)

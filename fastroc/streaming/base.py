@@ -2,14 +2,13 @@
 
 import abc
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 from fastroc._inputs import tensors
 from fastroc._inputs.batches import check_mergeable
 from fastroc.streaming.state import seal, unseal
-
-Add = Callable[..., None]
+from fastroc.streaming.tally import Tally
 
 
 class Stream(abc.ABC):
@@ -18,7 +17,7 @@ class Stream(abc.ABC):
     def reset(self) -> None:
         """Forget every row, and keep the settings."""
         self._updates = 0
-        self._in_flight: deque[tuple[int, Add, tensors.HostCopy]] = deque()
+        self._in_flight: deque[tuple[int, tensors.HostCopy]] = deque()
         self._removed: list[str] = []
         self._clear()
 
@@ -27,6 +26,15 @@ class Stream(abc.ABC):
         """How many rows count so far. A row of zero weight does not."""
         self._receive(wait=True)
         return self._row_count()
+
+    def empty_copy(self) -> Self:
+        """A new accumulator with the same settings."""
+        return type(self)(**self._settings())
+
+    def tallies(self) -> list[Tally]:
+        """The live rows of each binary problem, for adapters that need areas but no curves."""
+        self._settle()
+        return self._columns()
 
     def merge(self, other: Self) -> Self:
         """Add the rows of an accumulator with the same settings, which is left unchanged."""
@@ -57,26 +65,27 @@ class Stream(abc.ABC):
         settings = ", ".join(f"{name}={value!r}" for name, value in self._settings().items())
         return f"<{type(self).__name__}({settings}) with {self.rows:,} rows>"
 
+    def _row_count(self) -> int:
+        return self._columns()[0].rows
+
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._SETTINGS}
 
-    def _empty_twin(self) -> Self:
-        return type(self)(**self._settings())
-
-    def _submit(self, add: Add, *batch: Any) -> None:
-        """Call `add(*batch)`: now, or for a batch on a GPU once its copy has reached the host."""
+    def _submit(self, *batch: Any) -> None:
+        """Call `_add(*batch)`: now, or for a batch on a GPU once its copy has reached the host."""
         self._updates += 1
         if tensors.any_on_device(batch):
-            self._in_flight.append((self._updates, add, tensors.HostCopy(batch)))
+            self._in_flight.append((self._updates, tensors.HostCopy(batch)))
             self._receive(wait=False)
         else:
-            add(*batch)
+            self._add(*batch)
 
     def _receive(self, *, wait: bool) -> None:
-        while self._in_flight and (wait or self._in_flight[0][2].arrived()):
-            update, add, copy = self._in_flight.popleft()
+        while self._in_flight and (wait or self._in_flight[0][1].arrived()):
+            batch = self._in_flight[0][1].wait()  # Still queued, should Ctrl-C end the wait.
+            update, _ = self._in_flight.popleft()
             try:
-                add(*copy.wait())
+                self._add(*batch)
             except ValueError as error:
                 self._removed.append(f"The batch of update {update} was removed: {error}")
 
@@ -92,7 +101,11 @@ class Stream(abc.ABC):
     def _clear(self) -> None: ...
 
     @abc.abstractmethod
-    def _row_count(self) -> int: ...
+    def _add(self, *batch: Any, **named: Any) -> None:
+        """Check a batch on the host and copy it in, or raise and change nothing."""
+
+    @abc.abstractmethod
+    def _columns(self) -> list[Tally]: ...
 
     @abc.abstractmethod
     def _absorb(self, other: Self) -> None:

@@ -30,7 +30,7 @@ class GroupedRows(Stream):
         sample_weight: Any = None,
         ignore_index: int | None = None,
     ) -> None:
-        self._submit(self._add, y_true, y_score, groups, sample_weight, ignore_index)
+        self._submit(y_true, y_score, groups, sample_weight, ignore_index)
 
     def compute(self) -> tuple[Samples, np.ndarray]:
         """Views of all rows and of their groups."""
@@ -55,8 +55,8 @@ class GroupedRows(Stream):
         self._tally, self._groups = _UncountedRows(None), Column(np.empty(0, np.int64))
         self._negative_label = None
 
-    def _row_count(self) -> int:
-        return self._tally.rows
+    def _columns(self) -> list[Tally]:
+        return [self._tally]
 
     def _absorb(self, other: Self) -> None:
         samples = other._tally.recent()._replace(negative_label=other._negative_label)

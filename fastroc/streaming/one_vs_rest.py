@@ -21,6 +21,7 @@ class OneVsRestAccumulator(Stream):
 
     `max_bins` bounds the memory of each class. Columns are ranked as they come; `from_logits`
     first turns each row of raw multiclass outputs into probabilities, by a softmax in float64.
+    None ranks them as they come too, but refuses scores outside [0, 1] as probable logits.
 
     >>> acc = OneVsRestAccumulator()
     >>> acc.update([0, 1], [[0.7, 0.2, 0.1], [0.3, 0.3, 0.4]])
@@ -34,27 +35,34 @@ class OneVsRestAccumulator(Stream):
     _waiting: list[MatrixSamples]
     _rows: int
 
-    def __init__(self, *, max_bins: int | None = None, from_logits: bool = False) -> None:
-        self.max_bins, self.from_logits = check_max_bins(max_bins), bool(from_logits)
+    def __init__(self, *, max_bins: int | None = None, from_logits: bool | None = False) -> None:
+        self.max_bins = check_max_bins(max_bins)
+        self.from_logits = None if from_logits is None else bool(from_logits)
         self.reset()
 
-    def update(self, y_true: Any, y_score: Any, sample_weight: Any = None) -> None:
+    def update(
+        self,
+        y_true: Any,
+        y_score: Any,
+        sample_weight: Any = None,
+        *,
+        ignore_index: int | None = None,
+    ) -> None:
         """Copy in a batch: scores of shape (rows, classes), and weights of shape (rows,).
 
         `y_true` holds each row's class id, from 0 to classes - 1, or is a label matrix of the
-        scores' shape. A bad batch is treated as in `Accumulator.update`.
+        scores' shape. `ignore_index` leaves out the rows, or a matrix's cells, that have this
+        label. A bad batch is treated as in `Accumulator.update`.
         """
-        self._submit(self._add, y_true, y_score, sample_weight)
+        self._submit(y_true, y_score, sample_weight, ignore_index)
 
     def compute(self) -> OneVsRestEvaluation:
         """The `Evaluation` of each class on all rows so far, with their averages."""
-        self._settle()
+        tallies = self.tallies()
         check_has_rows(self._rows)
-        return OneVsRestEvaluation([tally.bins() for tally in self._columns()], self.max_bins)
+        return OneVsRestEvaluation([tally.bins() for tally in tallies], self.max_bins)
 
-    def _add(
-        self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None = None
-    ) -> None:
+    def _add(self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None) -> None:
         batch = check_matrix_batch(y_true, y_score, sample_weight, self.from_logits, ignore_index)
         if batch is None:
             return

@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from fastroc._inputs.options import check_choice
 from fastroc._warnings import warn
 from fastroc.metrics.multiclass import average_areas
 from fastroc.results.evaluation import Evaluation
+from fastroc.streaming.tally import Area, area_bounds
 
 AVERAGES = ("macro", "weighted", "micro", None)
 
@@ -38,11 +39,12 @@ class OneVsRestEvaluation(Sequence[Evaluation]):
     @cached_property
     def micro(self) -> Evaluation:
         """The cells of all classes, as one binary problem."""
-        return Evaluation(*merge_bins(self._bins, self._max_bins))
+        seen = [own for own in self._bins if own.counts.positives or own.counts.negatives]
+        return Evaluation(*merge_bins(seen or self._bins, None if self.exact else self._max_bins))
 
     @property
     def exact(self) -> bool:
-        """False if any class merged scores into bins. `micro` has its own `exact`."""
+        """False if any class merged scores into bins. If true, every average is exact too."""
         return all(own.exact for own in self._classes)
 
     def roc_auc(self, average: str | None = "macro") -> Any:
@@ -55,17 +57,17 @@ class OneVsRestEvaluation(Sequence[Evaluation]):
 
     def roc_auc_bounds(self, average: str | None = "macro") -> tuple[Any, Any]:
         """`(low, high)`, which are equal if `exact`."""
-        return self._bounds("roc_auc_bounds", average)
+        return self._bounds("roc_auc", average)
 
     def average_precision_bounds(self, average: str | None = "macro") -> tuple[Any, Any]:
         """`(low, high)`, which are equal if `exact`."""
-        return self._bounds("average_precision_bounds", average)
+        return self._bounds("average_precision", average)
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """A table with a row for each class. If not `exact`, it has the bounds too."""
         table = {"class": np.arange(len(self))}
-        for name in ("roc_auc", "average_precision"):
-            low, high = self._bounds(f"{name}_bounds", None)
+        for name in get_args(Area):
+            low, high = self._bounds(name, None)
             table[name] = (low + high) / 2
             if not self.exact:
                 table |= {f"{name}_low": low, f"{name}_high": high}
@@ -73,14 +75,17 @@ class OneVsRestEvaluation(Sequence[Evaluation]):
             table[name] = np.array([getattr(own, name) for own in self._classes])
         return table
 
-    def _bounds(self, name: str, average: str | None) -> tuple[Any, Any]:
+    def _bounds(self, name: Area, average: str | None) -> tuple[Any, Any]:
         check_choice("average", average, AVERAGES)
         if average == "micro":
-            return getattr(self.micro, name)
-        # The private twin of the property does not warn: one warning names all such classes.
-        areas = np.array([getattr(own, f"_{name}") for own in self._classes])
+            return getattr(self.micro, f"{name}_bounds")
+        areas = np.array([area_bounds(own, name) for own in self._classes])
         positives = np.array([own.positives for own in self._classes])
-        warn_of_undefined(areas[:, 0])
+        if undefined := np.flatnonzero(np.isnan(areas[:, 0])).tolist():
+            warn(
+                f"The metric is undefined for the classes {reprlib.repr(undefined)}, which lack "
+                "positive or negative rows. Means leave them out."
+            )
         low, high = (mean_of_defined(side, positives, average) for side in areas.T)
         return low, high
 
@@ -89,14 +94,6 @@ class OneVsRestEvaluation(Sequence[Evaluation]):
         note = "" if self.exact else ", approximate"
         heading = f"OneVsRestEvaluation({len(self)} classes{note})"
         return "\n".join([heading, *lines, *["  ..."] * (len(self) > 10)])
-
-
-def warn_of_undefined(areas: np.ndarray) -> None:
-    if undefined := np.flatnonzero(np.isnan(areas)).tolist():
-        warn(
-            f"The metric is undefined for the classes {reprlib.repr(undefined)}, which lack "
-            "positive or negative rows. Means leave them out."
-        )
 
 
 def mean_of_defined(areas: np.ndarray, positives: np.ndarray, average: str | None) -> Any:

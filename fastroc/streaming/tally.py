@@ -100,13 +100,17 @@ class Tally:
         positive, scores = self._positive.first(self._held), self._scores.first(self._held)
         return Samples(positive, scores, weights, bfloat16=self._bfloat16)
 
+    @property
+    def exact(self) -> bool:
+        return self.max_bins is None or Evaluation(*self.bins()).exact
+
     def area(self, name: Area) -> float:
         """The area, or the midpoint of its bounds. NaN where undefined, with no warning."""
         if self.rows == 0:
             return math.nan
         if self._bins is None and self.max_bins is None:  # The fused sweep builds no counts.
             return getattr(binary, name)(self.recent())
-        return sum(getattr(Evaluation(*self.bins()), f"_{name}_bounds")) / 2
+        return sum(area_bounds(Evaluation(*self.bins()), name)) / 2
 
     def positives(self) -> float:
         positive, _, weights = self.recent()[:3]
@@ -114,7 +118,9 @@ class Tally:
         return recent + (self._bins.counts.positives if self._bins else 0)
 
     def bins(self) -> Bins:
-        """The counts of all rows, of which there must be some."""
+        """The counts of all rows. Without any, as when `ignore_index` took them, one empty bin."""
+        if self.rows == 0:
+            return Bins(Counts(np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64)))
         if self._bins and not self._held:
             return self._bins
         return self._bins_with(Bins(binary.threshold_counts(self.recent())))
@@ -167,6 +173,13 @@ class Tally:
         distinct = len(bins.counts.thresholds) if bins else 0
         rows = max(_FEWEST_ROWS_TO_COUNT, 4 * (self.max_bins or distinct))
         self._next_review = min(rows, _MOST_ROWS_HELD)
+
+
+def area_bounds(ev: Evaluation, name: Area) -> tuple[float, float]:
+    """NaN where undefined, with no warning, so that a caller can give one for many classes."""
+    if ev.positives and (ev.negatives or name == "average_precision"):
+        return getattr(ev, f"{name}_bounds")
+    return math.nan, math.nan
 
 
 def _mostly_repeats(samples: Samples) -> bool:

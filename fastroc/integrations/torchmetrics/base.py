@@ -7,8 +7,6 @@ metrics with different settings, and `.half()` or a gather from changing the sco
 import abc
 import functools
 import io
-import math
-import numbers
 import zipfile
 from collections.abc import Callable
 from typing import Any, ClassVar, Generic, TypeVar
@@ -19,6 +17,7 @@ from torchmetrics import Metric
 from torchmetrics.utilities.distributed import gather_all_tensors
 from torchmetrics.utilities.exceptions import TorchMetricsUserError
 
+from fastroc._inputs.batches import check_ignore_index
 from fastroc._warnings import warn
 from fastroc.streaming.base import Stream
 from fastroc.streaming.tally import Area, Tally
@@ -37,26 +36,33 @@ class StreamMetric(Metric, Generic[StreamType]):
 
     def __init__(self, accumulator: StreamType, ignore_index: int | None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
-        if not (ignore_index is None or isinstance(ignore_index, numbers.Integral)):
-            raise ValueError(f"ignore_index must be None or an integer; got {ignore_index!r}.")
-        self.accumulator, self.ignore_index = accumulator, ignore_index
+        self.accumulator, self.ignore_index = accumulator, check_ignore_index(ignore_index)
         self._persistent[_STATE] = False
 
     @abc.abstractmethod
-    def _value(self) -> float | np.ndarray:
-        """The metric of the accumulator, which is settled. NaN where undefined."""
+    def _value(self, tallies: list[Tally]) -> float | np.ndarray:
+        """The metric of the accumulator, whose tallies these are. NaN where undefined."""
 
-    def _area_of(self, tally: Tally) -> float:
-        area = tally.area(self._AREA)
-        if math.isnan(area):
-            warn(f"{type(self).__name__} is undefined, as a class that it needs has no rows.")
-        return area
+    def _warn_if_undefined(self, areas: Any) -> Any:
+        # The text never varies, so Python shows it once and not at every step.
+        if np.isnan(areas).any():
+            warn(
+                f"{type(self).__name__} is undefined where positive or negative rows are lacking. "
+                "It is NaN there, and is left out of means."
+            )
+        return areas
 
     def compute(self) -> torch.Tensor:
         """The value on all rows since `reset`, from all ranks. NaN where it is undefined."""
-        self.accumulator._settle()
+        tallies = self.accumulator.tallies()
+        if not all(tally.exact for tally in tallies):  # A tensor cannot show this itself.
+            warn(
+                f"{type(self).__name__} is approximate, as there are more distinct scores than "
+                "max_bins. The bounds of whole areas are in metric.accumulator.compute().",
+                UserWarning,
+            )
         dtype = torch.float32 if self.device.type == "mps" else torch.float64  # It has no float64.
-        return torch.tensor(self._value(), dtype=dtype, device=self.device)
+        return torch.tensor(self._value(tallies), dtype=dtype, device=self.device)
 
     @torch.jit.unused
     def forward(self, *args: Any, **kwargs: Any) -> torch.Tensor:
@@ -64,7 +70,7 @@ class StreamMetric(Metric, Generic[StreamType]):
         # The inherited method would lose all earlier rows if this batch were refused.
         if self._is_synced:
             raise TorchMetricsUserError("The metric is synced. Call unsync before forward.")
-        earlier, self.accumulator = self.accumulator, self.accumulator._empty_twin()
+        earlier, self.accumulator = self.accumulator, self.accumulator.empty_copy()
         try:
             self.update(*args, **kwargs)
             with self.sync_context(self.dist_sync_fn, should_sync=self.dist_sync_on_step):
@@ -77,7 +83,7 @@ class StreamMetric(Metric, Generic[StreamType]):
 
     def reset(self) -> None:
         super().reset()
-        self.accumulator = self.accumulator._empty_twin()
+        self.accumulator = self.accumulator.empty_copy()
 
     def plot(self, val: Any = None, ax: Any = None) -> Any:
         """Plot one result or a sequence of them, by default that of `compute`."""
@@ -101,6 +107,11 @@ class StreamMetric(Metric, Generic[StreamType]):
         return self.metric_state  # `unsync` puts it back, and `_sync_dist` leaves it unchanged.
 
     def _reduce_states(self, incoming_state: dict[str, Any]) -> None:
+        if _STATE not in incoming_state:
+            raise TorchMetricsUserError(
+                "fastroc's metrics merge only each other's metric_state, so they do not work in "
+                "wrappers that copy registered states, such as Running."
+            )
         self.accumulator.merge(incoming_state[_STATE])
         self._note_new_rows()
 
@@ -113,7 +124,7 @@ class StreamMetric(Metric, Generic[StreamType]):
         except ValueError as error:
             own = {"error": str(error)}
         group = process_group or self.process_group
-        merged = self.accumulator._empty_twin()
+        merged = self.accumulator.empty_copy()
         for rank, packed in enumerate(dist_sync_fn(_pack(own).to(self.device), group=group)):
             state = _unpack(packed)
             if "error" in state:
@@ -129,7 +140,7 @@ class StreamMetric(Metric, Generic[StreamType]):
     def _load_from_state_dict(self, state_dict: Any, prefix: str, *args: Any) -> None:
         if prefix + _STATE in state_dict:
             stored = self.accumulator.from_state_dict(_unpack(state_dict.pop(prefix + _STATE)))
-            self.accumulator = self.accumulator._empty_twin().merge(stored)  # Checks the settings.
+            self.accumulator = self.accumulator.empty_copy().merge(stored)  # Checks the settings.
             self._note_new_rows()
         super()._load_from_state_dict(state_dict, prefix, *args)
 

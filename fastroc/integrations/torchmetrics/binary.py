@@ -6,11 +6,12 @@ from typing import Any
 from torch import Tensor
 
 from fastroc._inputs.options import check_choice, check_max_fpr
-from fastroc._warnings import warn
 from fastroc.integrations.torchmetrics.base import StreamMetric
 from fastroc.metrics.groups import roc_auc_by_group
+from fastroc.results.groups import MEANS
 from fastroc.streaming.accumulator import Accumulator
 from fastroc.streaming.grouped import GroupedRows
+from fastroc.streaming.tally import Tally
 
 
 class _BinaryArea(StreamMetric[Accumulator]):
@@ -21,11 +22,10 @@ class _BinaryArea(StreamMetric[Accumulator]):
 
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
         """Scores (probabilities or logits), labels and weights, all of one shape."""
-        stream = self.accumulator
-        stream._submit(stream._add, target, preds, sample_weight, self.ignore_index)
+        self.accumulator.update(target, preds, sample_weight, ignore_index=self.ignore_index)
 
-    def _value(self) -> float:
-        return self._area_of(self.accumulator._tally)
+    def _value(self, tallies: list[Tally]) -> float:
+        return self._warn_if_undefined(tallies[0].area(self._AREA))
 
 
 class BinaryAUROC(_BinaryArea):
@@ -43,9 +43,9 @@ class BinaryAUROC(_BinaryArea):
             check_max_fpr(max_fpr)
         self.max_fpr = max_fpr
 
-    def _value(self) -> float:
+    def _value(self, tallies: list[Tally]) -> float:
         if self.max_fpr in (None, 1) or self.accumulator.rows == 0:
-            return super()._value()
+            return super()._value(tallies)
         return self.accumulator.compute().partial_auc(fpr=(0, self.max_fpr), standardized=True)
 
 
@@ -64,8 +64,7 @@ class GroupedAUROC(StreamMetric[GroupedRows]):
 
     def __init__(self, by: str = "rows", *, ignore_index: int | None = None, **kwargs: Any) -> None:
         super().__init__(GroupedRows(), ignore_index, **kwargs)
-        check_choice("by", by, ("rows", "positives", "pairs", "uniform"))
-        self.by = by
+        self.by = check_choice("by", by, MEANS)
 
     def update(
         self, preds: Tensor, target: Tensor, groups: Tensor, sample_weight: Tensor | None = None
@@ -73,11 +72,9 @@ class GroupedAUROC(StreamMetric[GroupedRows]):
         """As `BinaryAUROC.update`, with an integer id for each label, or each row of labels."""
         self.accumulator.update(target, preds, groups, sample_weight, self.ignore_index)
 
-    def _value(self) -> float:
+    def _value(self, tallies: list[Tally]) -> float:
         rows, groups = self.accumulator.compute()
         mean = math.nan
         if len(groups):
             mean = roc_auc_by_group(rows.positive, rows.scores, groups, rows.weights).mean(self.by)
-        if math.isnan(mean):
-            warn("GroupedAUROC is undefined, as no group has both classes.")
-        return mean
+        return self._warn_if_undefined(mean)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from fastroc._inputs.matrices import check_not_logits, rows_of_tensors
+from fastroc._inputs.matrices import check_class_count, rows_of_tensors
 from fastroc._inputs.options import check_choice
 from fastroc.integrations.torchmetrics.base import StreamMetric
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
-from fastroc.streaming.per_class import AVERAGES, mean_of_defined, warn_of_undefined
+from fastroc.streaming.per_class import AVERAGES, mean_of_defined
 from fastroc.streaming.tally import Tally
 
 
@@ -19,7 +19,7 @@ class _OneVsRestArea(StreamMetric[OneVsRestAccumulator]):
         self,
         classes: int,
         average: str | None,
-        from_logits: bool,
+        from_logits: bool | None,
         *,
         ignore_index: int | None = None,
         max_bins: int | None = None,
@@ -33,16 +33,16 @@ class _OneVsRestArea(StreamMetric[OneVsRestAccumulator]):
         self._classes: int = classes
         self.average: str | None = None if average == "none" else average
 
-    def _value(self) -> float | np.ndarray:
-        max_bins = self.accumulator.max_bins
-        tallies = self.accumulator._columns() or [Tally(max_bins)] * self._classes
+    def _value(self, tallies: list[Tally]) -> float | np.ndarray:
+        tallies = tallies or [Tally(None)] * self._classes
+        check_class_count(self._classes, len(tallies))  # A checkpoint or a peer may have others.
         if self.average == "micro":
-            cells = Tally(max_bins)
+            exact = all(tally.exact for tally in tallies)
+            cells = Tally(None if exact else self.accumulator.max_bins)
             for tally in tallies:
                 cells.merge(tally)
-            return self._area_of(cells)
-        areas = np.array([tally.area(self._AREA) for tally in tallies])
-        warn_of_undefined(areas)
+            return self._warn_if_undefined(cells.area(self._AREA))
+        areas = self._warn_if_undefined(np.array([tally.area(self._AREA) for tally in tallies]))
         positives = np.array([tally.positives() for tally in tallies])
         return mean_of_defined(areas, positives, self.average)
 
@@ -56,20 +56,13 @@ class _MulticlassArea(_OneVsRestArea):
         from_logits: bool | None = None,
         **kwargs: Any,
     ) -> None:
-        super().__init__(num_classes, average, bool(from_logits), **kwargs)
+        super().__init__(num_classes, average, from_logits, **kwargs)
         self.num_classes, self.from_logits = num_classes, from_logits
 
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
         """Scores of shape (N, classes, ...), with class ids and weights of shape (N, ...)."""
         batch = rows_of_tensors(target, preds, sample_weight, self._classes, multilabel=False)
-        stream = self.accumulator
-
-        def add(target: Tensor, preds: Tensor, sample_weight: Tensor | None) -> None:
-            if self.from_logits is None:
-                check_not_logits(preds, target, self.ignore_index)
-            stream._add(target, preds, sample_weight, self.ignore_index)
-
-        stream._submit(add, *batch)
+        self.accumulator.update(*batch, ignore_index=self.ignore_index)
 
 
 class _MultilabelArea(_OneVsRestArea):
@@ -80,7 +73,7 @@ class _MultilabelArea(_OneVsRestArea):
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
         """Scores and labels of shape (N, labels, ...), with weights of shape (N, ...)."""
         batch = rows_of_tensors(target, preds, sample_weight, self._classes, multilabel=True)
-        self.accumulator._submit(self.accumulator._add, *batch, self.ignore_index)
+        self.accumulator.update(*batch, ignore_index=self.ignore_index)
 
 
 class MulticlassAUROC(_MulticlassArea):
