@@ -2,7 +2,7 @@
 
 from typing import Any, Self
 
-from fastroc._inputs.batches import check_batch, check_has_rows, check_max_bins, common_negative
+from fastroc._inputs.batches import check_batch, check_has_rows, check_max_bins
 from fastroc.results.evaluation import Evaluation
 from fastroc.streaming.base import Stream
 from fastroc.streaming.tally import Tally
@@ -23,7 +23,6 @@ class Accumulator(Stream):
     """
 
     _SETTINGS = ("pos_label", "max_bins")
-    _negative_label: Any  # None until a row has it
 
     def __init__(self, pos_label: Any = None, max_bins: int | None = None) -> None:
         self.pos_label, self.max_bins = pos_label, check_max_bins(max_bins)
@@ -51,27 +50,19 @@ class Accumulator(Stream):
         return Evaluation(*self._tally.bins())
 
     def _add(self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None) -> None:
-        samples = check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index)
-        if len(samples.scores):
-            negative_label = common_negative(self._negative_label, samples.negative_label)
-            self._tally.add(samples)
-            self._negative_label = negative_label
+        self._tally.add(check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index))
 
     def _clear(self) -> None:
         self._tally = Tally(self.max_bins)
-        self._negative_label = None
 
     def _columns(self) -> list[Tally]:
         return [self._tally]
 
     def _absorb(self, other: Self) -> None:
-        negative_label = common_negative(self._negative_label, other._negative_label)
         self._tally.merge(other._tally)
-        self._negative_label = negative_label
 
     def _state(self) -> dict[str, Any]:
-        return {"negative_label": self._negative_label} | self._tally.state()
+        return self._tally.state()
 
     def _load(self, state: dict[str, Any]) -> None:
-        self._negative_label = state.get("negative_label")
         self._tally.load(state)

@@ -4,7 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from fastroc._inputs.batches import check_batch, check_group_ids, common_negative
+from fastroc._inputs.batches import check_batch, check_group_ids
 from fastroc._inputs.samples import Samples
 from fastroc.streaming.base import Stream
 from fastroc.streaming.tally import Column, Tally
@@ -17,7 +17,6 @@ class _UncountedRows(Tally):
 
 class GroupedRows(Stream):
     _SETTINGS = ()
-    _negative_label: Any
 
     def __init__(self) -> None:
         self.reset()
@@ -43,29 +42,22 @@ class GroupedRows(Stream):
         samples = check_batch(y_true, y_score, sample_weight, None, ignore_index)
         if len(samples.scores):
             ids = check_group_ids(groups, y_true)
-            self._append(samples, ids if samples.kept is None else ids[samples.kept])
-
-    def _append(self, samples: Samples, groups: np.ndarray) -> None:
-        negative_label = common_negative(self._negative_label, samples.negative_label)
-        self._groups.write(self._tally.rows, groups)
-        self._tally.add(samples)
-        self._negative_label = negative_label
+            self._groups.write(self._tally.rows, ids if samples.kept is None else ids[samples.kept])
+            self._tally.add(samples)  # If it refuses, the ids lie past the rows and are not read.
 
     def _clear(self) -> None:
         self._tally, self._groups = _UncountedRows(None), Column(np.empty(0, np.int64))
-        self._negative_label = None
 
     def _columns(self) -> list[Tally]:
         return [self._tally]
 
     def _absorb(self, other: Self) -> None:
-        samples = other._tally.recent()._replace(negative_label=other._negative_label)
-        self._append(samples, other._groups.first(other._tally.rows))
+        self._groups.write(self._tally.rows, other._groups.first(other._tally.rows))
+        self._tally.merge(other._tally)
 
     def _state(self) -> dict[str, Any]:
-        groups = self._groups.first(self._tally.rows).copy()
-        return {"groups": groups, "negative_label": self._negative_label} | self._tally.state()
+        return {"groups": self._groups.first(self._tally.rows).copy()} | self._tally.state()
 
     def _load(self, state: dict[str, Any]) -> None:
-        self._groups, self._negative_label = Column(state["groups"]), state.get("negative_label")
+        self._groups = Column(state["groups"])
         self._tally.load(state)

@@ -8,7 +8,7 @@ import numpy as np
 from fastroc._engine import binary
 from fastroc._engine.bins import Bins, merge_bins
 from fastroc._engine.counts import Counts
-from fastroc._inputs.batches import common_score_type
+from fastroc._inputs.batches import common_negative, common_score_type
 from fastroc._inputs.samples import MAX_ROWS, Samples
 from fastroc.results.evaluation import Evaluation
 
@@ -53,12 +53,15 @@ class Tally:
         self.max_bins = max_bins
         self.rows = 0
         self._bfloat16 = False
+        self._negative_label: Any = None  # until a row has it
         self._start_over(None, np.dtype(bool))
 
     def add(self, samples: Samples) -> None:
+        """Copy the rows in, or raise and change nothing."""
         positive, scores, weights = samples[:3]
         if len(scores) == 0:
             return
+        negative_label = common_negative(self._negative_label, samples.negative_label)
         if scores.dtype != self._scores.dtype:
             self._widen(self.score_type_with(scores))
         held = self._held
@@ -69,6 +72,7 @@ class Tally:
         if self._weights is not None:
             self._weights.write(held, np.ones(len(scores)) if weights is None else weights)
         self._bfloat16 = samples.bfloat16 and (self._bfloat16 or self.rows == 0)
+        self._negative_label = negative_label
         self._held += len(scores)
         self.rows += len(scores)
         if self._held >= self._next_review:
@@ -76,12 +80,14 @@ class Tally:
 
     def merge(self, other: "Tally") -> None:
         recent, bins, counted_rows = other.recent(), other._bins, other.rows - other._held
+        negative_label = common_negative(self._negative_label, other._negative_label)
         if bins is not None:
             self._widen(self.score_type_with(*other.score_arrays()))
             self._bins = self._bins_with(bins)
             self._bfloat16 = other._bfloat16 and (self._bfloat16 or self.rows == 0)
             self.rows += counted_rows
         self.add(recent)
+        self._negative_label = negative_label
 
     def score_type_with(self, *batches: np.ndarray) -> np.dtype:
         """The type that would hold these scores too. Raises, changing nothing, if none does."""
@@ -128,6 +134,7 @@ class Tally:
     def state(self) -> dict[str, Any]:
         """Copies of the arrays. A bounded tally stores only its bins."""
         state: dict[str, Any] = {"rows": self.rows, "bfloat16": self._bfloat16}
+        state["negative_label"] = self._negative_label
         bounded = self.max_bins is not None
         if self._held and not bounded:
             state |= zip(("positive", "scores", "weights"), self.recent(), strict=False)
@@ -145,7 +152,7 @@ class Tally:
         if "scores" in state:
             weights = state.get("weights")
             self.add(Samples(state["positive"], state["scores"], weights, bfloat16=bfloat16))
-        self.rows = state["rows"]
+        self.rows, self._negative_label = state["rows"], state.get("negative_label")
 
     def _widen(self, dtype: np.dtype) -> None:
         if dtype != self._scores.dtype:
