@@ -214,3 +214,16 @@ def test_a_curve_written_over_its_counts_is_the_same(name, drop, spare, rng):
     np.testing.assert_equal(curve, shape(counts, drop))
     if spare:
         assert np.shares_memory(curve[1], fps)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_auc_takes_exact_steps_between_large_integers(order):
+    assert fastroc.auc((10**18 + np.array([0, 10, 20]))[::order], [1, 1, 1]) == 20
+    assert fastroc.auc(np.array([-(2**63), 2**63 - 1])[::order], [1, 1]) == 2.0**64
+    assert fastroc.auc(np.float16([-6e4, 6e4])[::order], np.float16([6e4, 6e4])) == 7.2e9
+
+
+@pytest.mark.parametrize(("x_type", "y_type"), ["ff", "fd", "dd", "qd", "fq"])
+def test_auc_has_the_precision_of_sklearn(x_type, y_type, rng):
+    x, y = np.sort(1000 * rng.random(500)).astype(x_type), rng.random(500).astype(y_type)
+    assert fastroc.auc(x, y) == pytest.approx(metrics.auc(x, y), rel=1e-12)

@@ -218,6 +218,34 @@ def test_integer_weights_stay_exact_in_the_confusion_matrix():
     assert cells.tolist() == [[2**53 + 1, 0], [0, 1]]
 
 
+@pytest.mark.parametrize("normalize", [None, "all"])
+def test_integer_weights_may_fill_every_cell(normalize):
+    cells = fastroc.confusion_matrix(
+        [0, 1], [0, 1], sample_weight=[2**63 - 1] * 2, normalize=normalize
+    )
+    assert cells.diagonal().tolist() == [0.5 if normalize else 2**63 - 1] * 2
+
+
+@pytest.mark.parametrize("weights", [[2**62] * 5, [2**62, 2**62, 0, 0, 1], [2**63, 0, 0, 0, 1]])
+def test_integer_weights_that_overflow_a_cell_are_refused(weights):
+    with pytest.raises(ValueError, match="more than int64"):
+        fastroc.confusion_matrix([0, 0, 0, 0, 1], [0, 0, 0, 0, 1], sample_weight=np.uint64(weights))
+
+
+@pytest.mark.parametrize(
+    ("true", "options"),
+    [
+        (["1", "1"], {}),
+        ([1, 1], {"pos_label": "1"}),
+        (["0", "1", "1"], {"labels": [1, 0, 2], "average": None}),
+        ([0, 1, 1], {"labels": ["1", "0", "2"], "average": "macro"}),
+        ([[0, 1], [1, 1]], {"labels": [], "average": "macro"}),
+    ],
+)
+def test_labels_name_classes_as_in_scikit_learn(true, options):
+    assert_drop_in("recall_score", true, true, **options)
+
+
 def test_false_positive_rate_divides_by_the_negatives():
     true, pred = [0] * 8 + [1], [1] * 2 + [0] * 6 + [1]
     assert fastroc.false_positive_rate(true, pred) == 1 / 4

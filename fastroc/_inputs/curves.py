@@ -31,20 +31,26 @@ def check_points(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         )
     if len(xs) < 2:
         raise ValueError(f"An area needs at least 2 points; got {len(xs)}.")
-    steps = np.diff(xs)
-    if not (steps < 0).any():
-        return steps, ys
-    if not (steps <= 0).all():
-        turn = max(np.argmax(steps < 0), np.argmax(~(steps <= 0))) + 1
-        raise ValueError(
-            f"x is neither increasing nor decreasing: it turns at position {turn}. Sort the points "
-            "by x. For labels and scores, use roc_auc_score."
-        )
-    return -steps, ys
+    ahead, behind = xs[1:], xs[:-1]
+    if (falls := ahead < behind).any():
+        if not (holds := ahead <= behind).all():
+            turn = max(np.argmax(falls), np.argmin(holds)) + 1
+            raise ValueError(
+                f"x is neither increasing nor decreasing: it turns at position {turn}. Sort the "
+                "points by x. For labels and scores, use roc_auc_score."
+            )
+        ahead, behind = behind, ahead
+    if xs.dtype.kind == "f":
+        return _as_floats(ahead) - _as_floats(behind), _as_floats(ys)
+    # Unsigned differences are exact, where floats would round large integers such as timestamps.
+    return _as_floats(ahead.astype(np.uint64) - behind.astype(np.uint64)), _as_floats(ys)
 
 
 def _coordinates(values: Any, name: str) -> np.ndarray:
     column = as_column(as_array(values, name), name)
-    if column.dtype.kind not in "fiub":
-        column = check_scores(column, name)
-    return column.astype(np.float64, copy=False)
+    return column if column.dtype.kind in "fiub" else check_scores(column, name)
+
+
+def _as_floats(values: np.ndarray) -> np.ndarray:
+    """Float32 stays, as in scikit-learn. Integers and float16 could overflow."""
+    return values if values.dtype.char in "fdg" else values.astype(np.float64)

@@ -4,6 +4,8 @@ import numbers
 from collections.abc import Collection
 from typing import Any
 
+import numpy as np
+
 AVERAGES = ("macro", "weighted", "micro", "samples", None)
 _MULTICLASS_AVERAGES = {"ovr": ("macro", "weighted", "micro", None), "ovo": ("macro", "weighted")}
 
@@ -33,3 +35,13 @@ def check_multiclass_options(
 def check_max_fpr(max_fpr: Any) -> None:
     if not (isinstance(max_fpr, numbers.Real) and 0 < float(max_fpr) <= 1):
         raise ValueError(f"max_fpr must be above 0 and at most 1; got {max_fpr!r}.")
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")
+
+
+def check_beta(beta: Any) -> None:
+    if not (isinstance(beta, numbers.Real) and float(beta) >= 0):
+        raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")

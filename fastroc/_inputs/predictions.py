@@ -63,11 +63,10 @@ def check_predictions(
     return Predictions(true, pred, weights, multilabel)
 
 
-def whole_weights(weights: np.ndarray) -> np.ndarray:
-    """Checked integer weights, as a flat int64 array whose sum cannot overflow."""
-    if weights.sum(dtype=np.float64) > 2**62:
-        raise ValueError("sample_weight sums to more than 2**62. Convert it to floats.")
-    return weights.reshape(-1).astype(np.int64, copy=False)
+def check_no_overflow(cells: np.ndarray, rounded: np.ndarray) -> None:
+    """Integer sums that wrapped around lie 2**64 or more from the same sums in floats."""
+    if (np.abs(rounded - cells) > 2**62).any():
+        raise ValueError("sample_weight sums to more than int64 holds. Convert it to floats.")
 
 
 def encode_together(predictions: Predictions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -97,6 +96,13 @@ def places_among(classes: list[Any], labels: list[Any]) -> np.ndarray:
     return np.array([places.get(label, absent) for label in labels], np.uint32)
 
 
+def places_of_labels(classes: list[Any], labels: list[Any]) -> np.ndarray:
+    """`places_among`, but as in scikit-learn's rates a number names the text that spells it."""
+    if labels and isinstance(labels[0], str) != isinstance(classes[0], str):
+        classes, labels = list(map(str, classes)), list(map(str, labels))
+    return places_among(classes, labels)
+
+
 def check_indicators(predictions: Predictions, *, keep_values: bool = False) -> tuple[Any, Any]:
     """Both matrices as bools: dense, or in CSR form if either is sparse."""
     true = _indicators(predictions.true, "y_true", keep_values)
@@ -111,22 +117,12 @@ def check_labels(labels: Any) -> list[Any]:
 
 def check_columns(labels: Any, columns: int) -> list[int]:
     chosen = check_labels(labels)
-    if not chosen or not all(label in range(columns) for label in chosen):
+    if not all(label in range(columns) for label in chosen):
         raise ValueError(
             f"For indicator matrices, labels are column numbers from 0 to {columns - 1}; "
             f"got {reprlib.repr(chosen)}."
         )
     return [int(label) for label in chosen]
-
-
-def check_flag(name: str, value: Any) -> None:
-    if not isinstance(value, bool | np.bool_):
-        raise ValueError(f"{name} must be True or False; got {value!r}.")
-
-
-def check_beta(beta: Any) -> None:
-    if not (isinstance(beta, numbers.Real) and float(beta) >= 0):
-        raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")
 
 
 def check_warn_for(warn_for: Any) -> None:
@@ -164,7 +160,7 @@ def check_pos_label(classes: list[Any], pos_label: Any) -> int:
         return classes.index(pos_label)
     if len(classes) == 2 or not isinstance(pos_label, int | str | numbers.Real | np.bool_):
         raise ValueError(f"pos_label={pos_label!r} is not a valid label. Use one of {classes}.")
-    return len(classes)
+    return places_of_labels(classes, [pos_label]).item()
 
 
 def check_some_are_true(labels: list[Any], places_of_true: np.ndarray) -> None:

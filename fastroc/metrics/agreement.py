@@ -10,7 +10,7 @@ from fastroc._engine.tallies import Table
 from fastroc._inputs import predictions as inputs
 from fastroc._inputs.arrays import as_array
 from fastroc._inputs.numbering import look_up
-from fastroc._inputs.options import check_choice
+from fastroc._inputs.options import check_choice, check_flag
 from fastroc._warnings import warn
 from fastroc.results import rates
 
@@ -38,14 +38,18 @@ def confusion_matrix(
     if sample_weight is not None:
         sample_weight = as_array(sample_weight, "sample_weight")
     predictions = inputs.check_predictions(y_true, y_pred, sample_weight, allow_multilabel=False)
-    if sample_weight is not None and sample_weight.dtype.kind in "biu":
-        predictions = predictions._replace(weights=inputs.whole_weights(sample_weight))
-    cells = _cells(predictions, labels)
+    if sample_weight is None or sample_weight.dtype.kind not in "biu":
+        cells = _cells(predictions, labels)
+    else:
+        whole = sample_weight.reshape(-1).astype(np.int64, copy=False)
+        cells = _cells(predictions._replace(weights=whole), labels)
+        if sample_weight.sum(dtype=np.float64) > 2**62:
+            inputs.check_no_overflow(cells, _cells(predictions, labels))
     if len(cells) == 1:
         warn("A single label was found. Pass labels to get a row for every class.", UserWarning)
     if normalize is None:
         return cells
-    totals = cells.sum(axis=_NORMALIZING_AXIS[normalize], keepdims=True)
+    totals = cells.sum(axis=_NORMALIZING_AXIS[normalize], dtype=np.float64, keepdims=True)
     return cells / np.where(totals, totals, 1)
 
 
@@ -59,7 +63,7 @@ def accuracy_score(
     >>> accuracy_score([0, 1, 2, 2], [0, 1, 2, 1])
     0.75
     """
-    inputs.check_flag("normalize", normalize)
+    check_flag("normalize", normalize)
     predictions = inputs.check_predictions(y_true, y_pred, sample_weight)
     if predictions.multilabel:
         equal = tallies.equal_rows(*inputs.check_indicators(predictions, keep_values=True))
@@ -78,7 +82,7 @@ def balanced_accuracy_score(
     >>> balanced_accuracy_score([0, 0, 0, 1], [0, 0, 0, 0])
     0.5
     """
-    inputs.check_flag("adjusted", adjusted)
+    check_flag("adjusted", adjusted)
     recalls = rates.recall(*_class_table(y_true, y_pred, sample_weight))
     defined = recalls[~np.isnan(recalls)]
     if len(defined) < len(recalls):
@@ -121,6 +125,5 @@ def _cells(predictions: inputs.Predictions, labels: Any) -> np.ndarray:
     places = inputs.places_among(labels, classes.tolist())
     true, pred = look_up(places, true), look_up(places, pred)
     inputs.check_some_are_true(labels, true)
-    return tallies.confusion_cells(true, pred, predictions.weights, len(labels) + 1)[
-        :-1, :-1
-    ].copy()
+    cells = tallies.confusion_cells(true, pred, predictions.weights, len(labels) + 1)
+    return cells[:-1, :-1].copy()

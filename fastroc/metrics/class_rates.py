@@ -9,6 +9,7 @@ import numpy as np
 from fastroc._engine import tallies
 from fastroc._engine.tallies import Table
 from fastroc._inputs import predictions as inputs
+from fastroc._inputs.options import check_beta
 from fastroc._warnings import warn
 from fastroc.results import rates
 
@@ -134,7 +135,7 @@ def fbeta_score(
     >>> fbeta_score([0, 0, 1, 1], [0, 0, 1, 0], beta=3)
     0.5263157894736842
     """
-    inputs.check_beta(beta)
+    check_beta(beta)
     counted = _count(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return counted.fbeta(beta, warns=True)
 
@@ -166,7 +167,7 @@ def precision_recall_fscore_support(
     >>> precision_recall_fscore_support([0, 1, 1, 1], [0, 1, 0, 0], average="binary")
     (1.0, 0.3333333333333333, 0.5, None)
     """
-    inputs.check_beta(beta)
+    check_beta(beta)
     inputs.check_warn_for(warn_for)
     counted = _count(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
     return (
@@ -254,7 +255,7 @@ def _multiclass_table(predictions: inputs.Predictions, labels: Any) -> Table:
         table = Table(*(counts.astype(np.float64) for counts in table))
     if labels is None:
         return table
-    places = inputs.places_among(classes.tolist(), inputs.check_labels(labels))
+    places = inputs.places_of_labels(classes.tolist(), inputs.check_labels(labels))
     return Table(*(counts[places] for counts in tallies.with_absent_class(table)))
 
 

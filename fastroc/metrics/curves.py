@@ -11,8 +11,8 @@ import numpy as np
 from fastroc._engine import binary
 from fastroc._engine.counts import Counts
 from fastroc._inputs.curves import check_points, check_two_classes, one_against_another
+from fastroc._inputs.options import check_flag
 from fastroc._inputs.positives import Rule, one_against_rest
-from fastroc._inputs.predictions import check_flag
 from fastroc._inputs.samples import check_samples
 from fastroc._warnings import warn
 from fastroc.results import curves
@@ -116,8 +116,7 @@ def auc(x: Any, y: Any) -> float:
     0.75
     """
     widths, heights = check_points(x, y)
-    widths *= heights[1:] + heights[:-1]
-    return float(widths.sum()) / 2
+    return float(((heights[1:] + heights[:-1]) * widths).sum()) / 2
 
 
 def _count(

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._inputs.options import check_choice
-from fastroc._inputs.predictions import check_beta
+from fastroc._inputs.options import check_beta, check_choice
 from fastroc.results import rates
 from fastroc.results.interval import Interval, wilson_interval
 from fastroc.results.tables import as_columns, format_table, format_value, shown_rows

@@ -13,7 +13,7 @@ from fastroc._inputs.thresholds import round_up
 from fastroc.results.confusion import COUNTS, RATES, Confusion
 
 Objective = Callable[[Confusion], Any]
-Limits = dict[str, float]
+Limits = list[tuple[str, int, float]]  # name, 1 for a floor or -1 for a ceiling, and its value
 
 _LOWER_IS_BETTER = ("fpr", "fnr", "fp", "fn")
 _BOUND_MARGIN = 1e-12  # A block's bound is rounded too.
@@ -53,31 +53,32 @@ def total_of_first(cumulative: np.ndarray, taken: np.ndarray) -> np.ndarray:
 
 def best_point(counts: Counts, metric: Any, at_least: Any, at_most: Any) -> Confusion:
     names = (*RATES, *COUNTS)
-    floors = check_limits(at_least, "at_least", names)
-    ceilings = check_limits(at_most, "at_most", names)
+    limits = [
+        (name, side, limit)
+        for given, argument, side in ((at_least, "at_least", 1), (at_most, "at_most", -1))
+        for name, limit in check_limits(given, argument, names).items()
+    ]
     indices: np.ndarray | None
     if callable(metric):
         indices, points = None, confusion_everywhere(counts)
         values = _call_metric(metric, points)
     else:
         sign = -1.0 if check_choice("metric", metric, names) in _LOWER_IS_BETTER else 1.0
-        indices = _contenders(counts, lambda c: sign * getattr(c, metric), floors, ceilings)
+        indices = _contenders(counts, lambda c: sign * getattr(c, metric), limits)
         points = confusion_of(counts, None, counts.tps[indices], counts.fps[indices])
         values = sign * getattr(points, metric)
     allowed = values == values
-    for name, floor in floors.items():
-        allowed &= getattr(points, name) >= floor
-    for name, ceiling in ceilings.items():
-        allowed &= getattr(points, name) <= ceiling
+    for name, side, limit in limits:
+        allowed &= side * getattr(points, name) >= side * limit
     if not allowed.any():
-        raise ValueError(_describe_failure(metric, floors, ceilings))
+        raise ValueError(_describe_failure(metric, limits))
     first = int(np.argmax(allowed & (values == values[allowed].max())))
     return confusion_at_index(counts, first if indices is None else int(indices[first]))
 
 
 def largest_gap(counts: Counts) -> float:
     """The Kolmogorov-Smirnov distance between the two classes' scores."""
-    indices = _contenders(counts, lambda c: np.abs(c.youden), {}, {})
+    indices = _contenders(counts, lambda c: np.abs(c.youden), [])
     points = confusion_of(counts, None, counts.tps[indices], counts.fps[indices])
     return float(np.abs(points.youden).max())
 
@@ -111,9 +112,7 @@ def tpr_at(counts: Counts, budgets: np.ndarray, interpolate: bool) -> np.ndarray
     return tpr + along * (counts.tps[following] / counts.positives - tpr)
 
 
-def _contenders(
-    counts: Counts, objective: Objective, floors: Limits, ceilings: Limits
-) -> np.ndarray:
+def _contenders(counts: Counts, objective: Objective, limits: Limits) -> np.ndarray:
     """The rising indices of the thresholds at which the objective may be highest.
 
     Every named metric gets better with more true positives and worse with more false ones, and
@@ -131,11 +130,10 @@ def _contenders(
         block = confusion_of(counts, None, tps, fps)
         values = objective(block)
         allowed, hopeless = values[0] == values[0], np.zeros(len(starts), dtype=bool)
-        for sign, limits in ((1, floors), (-1, ceilings)):
-            for name, limit in limits.items():
-                slack = sign * (getattr(block, name) - limit)
-                allowed &= slack[0] >= 0
-                hopeless |= np.maximum(slack[1], slack[2]) < -_BOUND_MARGIN
+        for name, side, limit in limits:
+            slack = side * (getattr(block, name) - limit)
+            allowed &= slack[0] >= 0
+            hopeless |= np.maximum(slack[1], slack[2]) < -_BOUND_MARGIN
         record = values[0].max(where=allowed, initial=record)
         hopeless |= np.maximum(values[1], values[2]) < record - _BOUND_MARGIN
         starts = (starts[~hopeless, None] + np.arange(0, size, size // _SPLIT)).ravel()
@@ -153,9 +151,8 @@ def _call_metric(metric: Objective, points: Confusion) -> np.ndarray:
     return values
 
 
-def _describe_failure(metric: Any, floors: Limits, ceilings: Limits) -> str:
-    wishes = [f"{name} >= {limit}" for name, limit in floors.items()]
-    wishes += [f"{name} <= {limit}" for name, limit in ceilings.items()]
+def _describe_failure(metric: Any, limits: Limits) -> str:
+    wishes = [f"{name} {'>=' if side > 0 else '<='} {limit}" for name, side, limit in limits]
     defined = f"a defined {'metric' if callable(metric) else metric}"
     remedy = "Loosen a limit." if wishes else "Check that both classes are present."
     return f"No observed score, as a threshold, gives {' and '.join([*wishes, defined])}. {remedy}"

@@ -25,32 +25,18 @@ PROPORTIONS: dict[str, Callable[[Count, Count, Count, Count], tuple[Count, Count
 }
 
 
-def precision(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
-    return _divide(*PROPORTIONS["precision"](tp, fp, tn, fn))
+def _proportion(name: str) -> Callable[[Count, Count, Count, Count], Rate]:
+    hits_and_trials = PROPORTIONS[name]
+    return lambda tp, fp, tn, fn: _divide(*hits_and_trials(tp, fp, tn, fn))
 
 
-def recall(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
-    return _divide(*PROPORTIONS["recall"](tp, fp, tn, fn))
-
-
-def specificity(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
-    return _divide(*PROPORTIONS["specificity"](tp, fp, tn, fn))
-
-
-def fpr(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
-    return _divide(*PROPORTIONS["fpr"](tp, fp, tn, fn))
-
-
-def fnr(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
-    return _divide(*PROPORTIONS["fnr"](tp, fp, tn, fn))
-
-
-def npv(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
-    return _divide(*PROPORTIONS["npv"](tp, fp, tn, fn))
-
-
-def accuracy(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
-    return _divide(*PROPORTIONS["accuracy"](tp, fp, tn, fn))
+precision = _proportion("precision")
+recall = _proportion("recall")
+specificity = _proportion("specificity")
+fpr = _proportion("fpr")
+fnr = _proportion("fnr")
+npv = _proportion("npv")
+accuracy = _proportion("accuracy")
 
 
 def f1(tp: Count, fp: Count, tn: Count, fn: Count) -> Rate:
