@@ -243,3 +243,31 @@ def test_pruned_search_finds_what_a_full_one_does(rows, share, shift, weighted, 
 def test_best_names_the_cause(metric, limits, cause):
     with pytest.raises(ValueError, match=cause):
         fastroc.evaluate([0, 1], [1, 2]).best(metric, at_most=limits)
+
+
+@pytest.mark.parametrize("side", ["at_least", "at_most"])
+def test_a_percentage_is_no_limit_for_a_rate(side):
+    ev = fastroc.evaluate([0, 1, 1], [1, 2, 3])
+    with pytest.raises(ValueError, match=r"5% is 0\.05"):
+        ev.best("recall", **{side: {"fpr": 5}})
+    assert ev.best("recall", **{side: {"tp": 2}}).threshold == 2
+
+
+def test_only_a_perfect_value_prints_as_1():
+    ev = fastroc.evaluate([0, 0, 1], [1, 3, 2], [2**30 - 1, 1, 1])
+    nearly = 1 - 2**-30
+    assert f"roc_auc={nearly}," in repr(ev)
+    assert f"recall=1, specificity={nearly}," in repr(ev.at(2))
+    assert f"{nearly} to 1," in repr(fastroc.Interval(1.0, nearly, 1.0, 0.0, 0.95, "wilson"))
+
+
+def test_intervals_of_arrays_can_be_compared():
+    points = fastroc.evaluate([0, 1, 1], [1, 2, 3]).at([2, 3, 4])
+    assert points.interval("precision") == points.interval("precision")
+    assert points.interval("precision") != points.interval("recall")
+
+
+def test_masked_rows_in_a_list_are_refused():
+    rows = [np.array([0.1, 0.2]), np.ma.array([0.3, 0.4], mask=[0, 1])]
+    with pytest.raises(ValueError, match=r"masked value at position \(1, 1\)"):
+        fastroc.evaluate([[0, 1], [0, 1]], rows)

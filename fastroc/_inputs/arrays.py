@@ -140,6 +140,8 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
         return _from_sequence([item.tolist() if is_tensor(item) else item for item in values], name)
     except ValueError as error:
         raise ValueError(f"{name} has rows of unequal length.") from error
+    if isinstance(first, np.ndarray) and np.ma.MaskedArray in map(type, values):
+        return _convert(np.ma.stack(values), name)  # np.asarray drops the masks of rows.
     # NumPy turns numbers beside text into text, and rounds large integers beside floats.
     may_have_changed = array.dtype.kind in "US" or (
         array.dtype == np.float64 and (np.abs(array) >= 2.0**53).any()

@@ -39,13 +39,17 @@ def check_span(fpr: Any, tpr: Any) -> tuple[float, float]:
     return ends[0], ends[1]
 
 
-def check_limits(limits: Any, name: str, known: Collection[str]) -> dict[str, float]:
+def check_limits(
+    limits: Any, name: str, rates: Collection[str], counts: Collection[str]
+) -> dict[str, float]:
     if limits is None:
         return {}
     if not isinstance(limits, Mapping):
         raise ValueError(f"{name} must be a dict such as {{'recall': 0.9}}; got {limits!r}.")
     for key, limit in limits.items():
-        check_choice(f"A key of {name}", key, known)
+        check_choice(f"A key of {name}", key, (*rates, *counts))
         if not isinstance(limit, numbers.Real) or limit != limit:
             raise ValueError(f"{name}[{key!r}] must be a number; got {limit!r}.")
+        if key in rates and float(limit) > 1:  # As a ceiling, a percentage would limit nothing.
+            raise ValueError(f"{name}[{key!r}] is {limit!r}, but no rate is above 1. 5% is 0.05.")
     return {key: float(limit) for key, limit in limits.items()}

@@ -223,7 +223,7 @@ class Evaluation:
         return f"Evaluation({', '.join(parts)})"
 
     def _format_area(self, low: float, high: float) -> str:
-        middle = f"{(low + high) / 2:.6g}"
+        middle = format_value("area", (low + high) / 2)
         if self.exact or math.isnan(low):
             return middle
         # Rounded outwards, so that the printed bounds are certain too.

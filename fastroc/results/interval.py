@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.questions import check_level
-from fastroc.results.tables import as_columns, format_table
+from fastroc.results.tables import as_columns, format_table, format_value
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,12 +32,20 @@ class Interval:
         """Columns for `pandas.DataFrame` or `polars.DataFrame`."""
         return as_columns(self, ("estimate", "low", "high", "standard_error"))
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Interval):
+            return NotImplemented
+        pairs = zip(self.to_dict().values(), other.to_dict().values(), strict=True)
+        same = all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
+        return same and (self.level, self.method) == (other.level, other.method)
+
     def __repr__(self) -> str:
         level = f"{100 * self.level:.10g}%"
         if np.ndim(self.estimate):
             return f"Interval({level}, {self.method})\n{format_table(self.to_dict())}"
+        estimate, low, high = (format_value("", x) for x in (self.estimate, self.low, self.high))
         return (
-            f"Interval({self.estimate:.6g}, {level} from {self.low:.6g} to {self.high:.6g}, "
+            f"Interval({estimate}, {level} from {low} to {high}, "
             f"standard error {self.standard_error:.3g}, {self.method})"
         )
 

@@ -52,18 +52,18 @@ def total_of_first(cumulative: np.ndarray, taken: np.ndarray) -> np.ndarray:
 
 
 def best_point(counts: Counts, metric: Any, at_least: Any, at_most: Any) -> Confusion:
-    names = (*RATES, *COUNTS)
     limits = [
         (name, side, limit)
         for given, argument, side in ((at_least, "at_least", 1), (at_most, "at_most", -1))
-        for name, limit in check_limits(given, argument, names).items()
+        for name, limit in check_limits(given, argument, RATES, COUNTS).items()
     ]
     indices: np.ndarray | None
     if callable(metric):
         indices, points = None, confusion_everywhere(counts)
         values = _call_metric(metric, points)
     else:
-        sign = -1.0 if check_choice("metric", metric, names) in _LOWER_IS_BETTER else 1.0
+        check_choice("metric", metric, (*RATES, *COUNTS))
+        sign = -1.0 if metric in _LOWER_IS_BETTER else 1.0
         indices = _contenders(counts, lambda c: sign * getattr(c, metric), limits)
         points = confusion_of(counts, None, counts.tps[indices], counts.fps[indices])
         values = sign * getattr(points, metric)

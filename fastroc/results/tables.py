@@ -37,5 +37,11 @@ def format_table(columns: Mapping[str, np.ndarray], rows: int | None = None) -> 
 
 
 def format_value(name: str, value: Any) -> str:
-    """Thresholds are given in full, so that a copied one selects the same rows."""
-    return f"{value:.6g}" if isinstance(value, float) and name != "threshold" else str(value)
+    """Six digits, but a value that only rounds to 1 is given in full, lest it pass for perfect.
+
+    So is a threshold, so that a copied one selects the same rows.
+    """
+    if not isinstance(value, float) or name == "threshold":
+        return str(value)
+    text = f"{value:.6g}"
+    return str(value) if text == "1" and value < 1 else text
