@@ -121,9 +121,10 @@ def _counts(
         )
     )
     firsts, before = _before(points), _before(totals)
-    size = int(firsts[-1] + points[-1])
+    size = firsts.item(-1) + points.item(-1)
     # With a spare place each, a curve and its end point can later be written over the counts.
-    tps, fps = np.empty((2, size + 1), totals.dtype)[:, :size]
+    block = np.empty((2, size + 1), totals.dtype)
+    tps, fps = block[0, :size], block[1, :size]
     arrays = np.empty(size, keys.dtype), tps, fps
     flip = KEY_FORMATS[samples.scores.dtype.char][1]
     rows = None if ranks is None else buckets.cargo
@@ -137,6 +138,7 @@ def _counts(
 
 def _before(totals: np.ndarray) -> np.ndarray:
     """For each bucket, the sum over the earlier ones."""
-    before = np.zeros_like(totals)
-    np.cumsum(totals[:-1], axis=0, out=before[1:])
+    before = np.zeros(totals.shape, totals.dtype)
+    if len(totals) > 1:
+        totals[:-1].cumsum(axis=0, out=before[1:])
     return before

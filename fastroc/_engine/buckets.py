@@ -19,6 +19,7 @@ _MAX_BUCKET_BITS = 11  # More buckets make the scatter slower than they make the
 # Where to sample the scores. Multiples of the golden ratio fall in step with no period.
 _SAMPLE_POINTS = np.arange(512) * (5**0.5 - 1) / 2 % 1
 _SAMPLE_OUTLIERS = 3
+_ONE_CLASS = np.zeros(len(_SAMPLE_POINTS), np.bool_)
 _FIRST = slice(1)
 
 
@@ -103,7 +104,7 @@ def _sample_grid(samples: Samples) -> tuple[Grid, int]:
     """A grid that suits a sample of the scores. A poor one costs time, never exactness."""
     rows = len(samples.scores)
     picks = (_SAMPLE_POINTS * rows).astype(np.intp)
-    keys = split_classes(samples.positive[picks], samples.scores[picks])[0][: len(picks)]
+    keys = split_classes(_ONE_CLASS, samples.scores[picks])[0][: len(picks)]
     keys.sort()
     keys = keys[_SAMPLE_OUTLIERS:-_SAMPLE_OUTLIERS]
     bits = min(rows.bit_length() - _ROWS_PER_BUCKET_BITS, _MAX_BUCKET_BITS)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastroc._inputs.arrays import FILL_OR_DROP, is_missing
 from fastroc._inputs.errors import refuse_first
-from fastroc._kernels.checks import all_finite
+from fastroc._kernels.checks import all_between, all_finite
 from fastroc._threads import map_parts, row_slices
 
 _REAL = numbers.Real | Decimal | np.bool_
@@ -38,7 +38,7 @@ def check_weights(
             weights = weights.astype(np.float64)
         except OverflowError:
             raise ValueError(_TOO_HEAVY) from None
-    if len(weights) == 0:
+    if len(weights) == 0 or all_between(weights, 0.0, 1e300 / len(weights)):
         return weights, None
     lightest, heaviest = float(weights.min()), float(weights.max())
     if not (lightest >= 0 and heaviest < np.inf):

@@ -66,7 +66,7 @@ def find_positives(
             flags = mark_all_ones(labels, positive)
             if flags in NEGATIVE_OF_FLAGS:
                 return positive, NEGATIVE_OF_FLAGS[flags]
-    distinct, codes = encode_labels(labels)
+    distinct, codes = _two_classes(labels) or encode_labels(labels)
     classes = distinct.tolist()
     try:
         chosen = rule(classes, pos_label)
@@ -74,6 +74,23 @@ def find_positives(
         _refuse_third_class(distinct, codes)
     negative = next((label for label in classes if label != chosen), None)
     return codes == (classes.index(chosen) if chosen in classes else len(classes)), negative
+
+
+def _two_classes(labels: np.ndarray | Coded) -> tuple[np.ndarray, np.ndarray] | None:
+    """`encode_labels` by two comparisons, if these are two classes of a kind that is never bad."""
+    if isinstance(labels, Coded) or labels.dtype.kind not in "Uiub" or len(labels) == 0:
+        return None
+    is_first = labels == labels[0]
+    other = int(is_first.argmin())
+    is_other = labels == labels[other]
+    if other == 0 or np.count_nonzero(is_first) + np.count_nonzero(is_other) < len(labels):
+        return None
+    pair = labels[: other + 1 : other]
+    return (
+        (pair, is_other.view(np.uint8))
+        if pair[0] < pair[1]
+        else (pair[::-1], is_first.view(np.uint8))
+    )
 
 
 def mark_all_ones(labels: np.ndarray, positive: np.ndarray) -> int:

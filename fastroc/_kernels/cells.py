@@ -27,7 +27,7 @@ MAX_COARSE_CELLS = (1 << COARSE_BITS) + 65  # A bend of 1 adds a cell for each b
 _FLOAT32_ONE = 0x3F800000
 
 
-@inner
+@lean_kernel
 def cell_of(key: Any, grid: Grid) -> Any:
     """Never falls as the key rises. Keys outside the grid go to its first or last cell."""
     narrow = type(key)
@@ -62,7 +62,7 @@ def grid_over(keys: np.ndarray, more_keys: np.ndarray, bits: int, bend: int) -> 
     return grid, cell_of(high, grid) + 1
 
 
-@inner
+@lean_kernel
 def fill_cells(keys: np.ndarray, grid: Grid, cells: np.ndarray) -> None:
     # A loop of its own vectorises; inside the loops that use the cells it would not.
     for row in range(len(keys)):

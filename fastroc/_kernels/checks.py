@@ -26,3 +26,12 @@ def all_finite(values: np.ndarray) -> bool:
     for row in range(len(values)):
         finite &= values[row] - values[row] == 0  # NaN for both NaN and infinity.
     return finite
+
+
+@lean_kernel
+def all_between(values: np.ndarray, low: float, high: float) -> bool:
+    """Whether `low < value < high` for every value, which NaN is not."""
+    between = True
+    for row in range(len(values)):
+        between &= (low < values[row]) & (values[row] < high)
+    return between

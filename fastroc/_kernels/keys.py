@@ -7,10 +7,10 @@ Kernels see a score's bits as a signed integer of the same width, beside a `flip
 from typing import Any
 
 from fastroc._kernels.intrinsics import type_max
-from fastroc._kernels.jit import inner
+from fastroc._kernels.jit import inner, lean_kernel
 
 
-@inner
+@lean_kernel
 def key_of(bits: Any, flip: int) -> Any:
     narrow = type(bits)  # Numba widens every result to 64 bits, which would halve the vectors.
     if flip:

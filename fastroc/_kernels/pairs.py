@@ -42,7 +42,7 @@ def pair_workspace(keys: np.ndarray, rows: int) -> Workspace:
     )
 
 
-@inner
+@lean_kernel
 def _rank_among(keys: np.ndarray, start: int, stop: int, key: int) -> int:
     rank = 0
     while start < stop:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._kernels.areas import precision_digit_sums, weighted_auc, weighted_precision_sums
-from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.jit import inner, kernel, lean_kernel
 from fastroc._kernels.keys import bits_of
 from fastroc._kernels.sort import sort_keys, sort_workspace
 
@@ -43,7 +43,7 @@ def _sweep(
     return point + 1
 
 
-@kernel
+@lean_kernel
 def sum_weights(weights: np.ndarray, bounds: np.ndarray, totals: np.ndarray) -> None:
     """`totals[slot]`, in float64."""
     for slot in range(len(totals)):
@@ -126,7 +126,7 @@ def sort_buckets(
             totals[bucket, 0], totals[bucket, 1] = fps[distinct - 1], tps[distinct - 1]
 
 
-@kernel
+@lean_kernel
 def fill_counts(
     keys: np.ndarray,
     bounds: np.ndarray,
