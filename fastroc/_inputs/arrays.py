@@ -141,7 +141,7 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
     except ValueError as error:
         raise ValueError(f"{name} has rows of unequal length.") from error
     if isinstance(first, np.ndarray) and np.ma.MaskedArray in map(type, values):
-        return _convert(np.ma.stack(values), name)  # np.asarray drops the masks of rows.
+        return as_array(np.ma.stack(values), name)  # np.asarray drops the masks of rows.
     # NumPy turns numbers beside text into text, and rounds large integers beside floats.
     may_have_changed = array.dtype.kind in "US" or (
         array.dtype == np.float64 and (np.abs(array) >= 2.0**53).any()
