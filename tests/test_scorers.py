@@ -8,7 +8,7 @@ import pytest
 import sklearn
 from sklearn import metrics
 from sklearn.datasets import make_classification
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV
 from sklearn.model_selection import GridSearchCV, cross_val_score, cross_validate
 from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
@@ -58,9 +58,17 @@ def test_values_of_the_stock_scorer(model, ours, theirs, labels):
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_scorers_of_different_positive_classes_side_by_side(order):
+@pytest.mark.parametrize(
+    ("of_1", "of_2"),
+    [
+        (average_precision_scorer(), roc_auc_scorer()),
+        (average_precision_scorer(), "roc_auc"),
+        ("average_precision", roc_auc_scorer()),
+    ],
+)
+def test_scorers_of_different_positive_classes_side_by_side(order, of_1, of_2):
     X, y, _ = dataset((1, 2))
-    scorers = [("of_2", roc_auc_scorer()), ("of_1", average_precision_scorer())][::order]
+    scorers = [("of_2", of_2), ("of_1", of_1)][::order]
     together = cross_validate(GaussianNB(), X, y, cv=2, scoring=dict(scorers))
     for name, scorer in scorers:
         alone = cross_val_score(GaussianNB(), X, y, cv=2, scoring=scorer)
@@ -82,6 +90,24 @@ def test_weighted_search_in_two_processes_picks_the_same_model():
         assert ours.best_params_ == theirs.best_params_
         means = [grid.cv_results_["mean_test_score"] for grid in (ours, theirs)]
         np.testing.assert_allclose(*means, rtol=0, atol=1e-12)
+
+
+def test_weights_reach_every_scorer_of_a_dict():
+    X, y, weights = dataset()
+    scoring = {"ours": roc_auc_scorer(), "theirs": "roc_auc"}
+    grid = GridSearchCV(GaussianNB(), {}, scoring=scoring, refit=False)
+    results = grid.fit(X, y, sample_weight=weights).cv_results_
+    assert results["mean_test_ours"] == pytest.approx(results["mean_test_theirs"], abs=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_an_estimator_that_scores_itself():
+    X, y, _ = dataset()
+    ours, theirs = (
+        LogisticRegressionCV(Cs=2, cv=2, scoring=scoring).fit(X, y).score(X, y)
+        for scoring in (roc_auc_scorer(), "roc_auc")
+    )
+    assert ours == pytest.approx(theirs, abs=1e-12)
 
 
 def test_routed_weights():

@@ -1,39 +1,47 @@
-"""Scorers for the `scoring=` of `GridSearchCV`, `cross_validate` and their like.
+"""Scorers for the `scoring=` of `GridSearchCV`, `cross_validate` and their like."""
 
-They are scikit-learn's own scorer objects around fastroc's functions, so weights, metadata routing
-and the sharing of predictions between scorers work as with the stock ones.
-"""
-
-from functools import partial
-from typing import Any
-
-import numpy as np
+from typing import Any, Self
 
 from fastroc._inputs.training import check_one_number
 from fastroc._optional import needs_extra
 from fastroc.metrics.areas import average_precision_score, roc_auc_score
 
 with needs_extra("sklearn"):
-    from sklearn.metrics._scorer import _cached_call, _Scorer
+    from sklearn.metrics import make_scorer
 
 __all__ = ["average_precision_scorer", "roc_auc_scorer"]
 
 _ANY_SCORES = ("decision_function", "predict_proba")
 
 
-class _AreaScorer(_Scorer):
-    """What `make_scorer` returns, but safe beside a scorer of the other class.
+class _SeparateScorer:
+    """A result of `make_scorer`, wrapped so that it asks the estimator for its own predictions.
 
-    The scorers of one `scoring` dict share predictions whatever their `pos_label`, which turns
-    the scores upside down for all but the first. So only those of the greater class are shared.
+    The bare ones in a `scoring` dict share predictions whatever their `pos_label`, which turns
+    the scores upside down for any whose positive class is not that of the first.
     """
 
-    def _score(self, predict: Any, estimator: Any, *args: Any, **kwargs: Any) -> float:
-        classes = getattr(estimator, "classes_", None)
-        is_binary = isinstance(classes, np.ndarray) and len(classes) == 2
-        if is_binary and classes.item(0) == self._get_pos_label():  # type: ignore[union-attr]
-            predict = partial(_cached_call, None)
-        return super()._score(predict, estimator, *args, **kwargs)
+    def __init__(self, metric: Any, response_method: Any, **options: Any) -> None:
+        check_one_number(options["average"])
+        self._scorer = make_scorer(metric, response_method=response_method, **options)
+
+    def __call__(
+        self, estimator: Any, X: Any, y_true: Any, sample_weight: Any = None, **metadata: Any
+    ) -> float:
+        return self._scorer(estimator, X, y_true, sample_weight=sample_weight, **metadata)
+
+    def __repr__(self) -> str:
+        return repr(self._scorer)
+
+    def set_score_request(self, **requests: Any) -> Self:
+        self._scorer.set_score_request(**requests)
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        return self._scorer.get_metadata_routing()
+
+    def _accept_sample_weight(self) -> bool:
+        return True  # A weighted search asks this of every scorer in a dict.
 
 
 def roc_auc_scorer(
@@ -52,15 +60,9 @@ def roc_auc_scorer(
     >>> roc_auc_scorer()(LogisticRegression().fit(X, y), X, y)
     0.75
     """
-    check_one_number(average)
-    options = {
-        "max_fpr": max_fpr,
-        "multi_class": multi_class,
-        "average": average,
-        "pos_label": pos_label,  # The scorer reads it too, to pick that class's scores.
-    }
     response = _ANY_SCORES if multi_class == "raise" else "predict_proba"
-    return _AreaScorer(roc_auc_score, 1, options, response)
+    options = {"max_fpr": max_fpr, "multi_class": multi_class, "average": average}
+    return _SeparateScorer(roc_auc_score, response, pos_label=pos_label, **options)
 
 
 def average_precision_scorer(*, average: str = "macro", pos_label: Any = 1) -> Any:
@@ -73,6 +75,6 @@ def average_precision_scorer(*, average: str = "macro", pos_label: Any = 1) -> A
     >>> average_precision_scorer(pos_label="spam")(LogisticRegression().fit(X, y), X, y)
     1.0
     """
-    check_one_number(average)
-    options = {"average": average, "pos_label": pos_label}
-    return _AreaScorer(average_precision_score, 1, options, _ANY_SCORES)
+    return _SeparateScorer(
+        average_precision_score, _ANY_SCORES, average=average, pos_label=pos_label
+    )
