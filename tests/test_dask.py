@@ -298,3 +298,14 @@ def test_sums_of_more_rows_than_64_bits_can_pair():
     won = 3 * n * n + Fraction(5, 2) * n + (n - 1) * n
     assert area(ranges.RocAuc) == float(won / (6 * n * n))
     assert area(ranges.AveragePrecision) == pytest.approx(0.5 + 0.5 * 0.4)
+
+
+def test_labels_and_scores_from_two_parquet_datasets(tmp_path):
+    y, s = data()[:2]
+    # Dask would join the partitions of each by a factor that depends on its unread columns.
+    wide, narrow = pd.DataFrame({"y": y, "a": s, "b": s, "c": s}), pd.DataFrame({"s": s})
+    for name, frame in [("wide", wide), ("narrow", narrow)]:
+        dd.from_pandas(frame, npartitions=8).to_parquet(tmp_path / name)
+    labels, scores = dd.read_parquet(tmp_path / "wide").y, dd.read_parquet(tmp_path / "narrow").s
+    assert ours.roc_auc_score(labels, scores) == fastroc.roc_auc_score(y, s)
+    assert ours.evaluate(labels, scores.values).roc_auc == fastroc.roc_auc_score(y, s)

@@ -21,6 +21,12 @@ def paired_partitions(y_true: Any, y_score: Any, sample_weight: Any) -> list[Any
     """For each partition, a delayed `(labels, scores)` or `(labels, scores, weights)`."""
     given = [y_true, y_score] if sample_weight is None else [y_true, y_score, sample_weight]
     columns = [_as_collection(column, name) for column, name in zip(given, _NAMES, strict=False)]
+    # Tuning joins a Parquet source's partitions, and those of two sources by different factors.
+    with dask.config.set({"optimization.tune.active": False}):
+        return _paired(columns)
+
+
+def _paired(columns: list[Any]) -> list[Any]:
     if not any(isinstance(column, da.Array) for column in columns) and _cut_alike(columns):
         # One expression, so that what the columns share is computed once. Two runs of a shuffle
         # or a join may order their rows differently, and pair labels with the wrong scores.
@@ -63,9 +69,8 @@ def _lengths(column: Any, blocks: list[Any]) -> Any:
 
 
 def _blocks(column: Any) -> list[Any]:
-    if isinstance(
-        column, da.Array
-    ):  # Optimised apart, arrays would each redo the tasks they share.
+    if isinstance(column, da.Array):
+        # Optimised apart, arrays would each redo the tasks they share.
         return list(column.to_delayed(optimize_graph=False).flat)
     return column.to_delayed()
 

@@ -18,7 +18,7 @@ from fastroc._inputs.samples import check_samples
 from fastroc._optional import needs_extra
 from fastroc._warnings import warn
 from fastroc.integrations._partitions import paired_partitions
-from fastroc.metrics.areas import _NO_POSITIVES, _ONE_CLASS
+from fastroc.metrics.areas import NO_POSITIVES, ONE_CLASS
 from fastroc.results.evaluation import Evaluation
 from fastroc.streaming.accumulator import Accumulator
 
@@ -47,7 +47,7 @@ def roc_auc_score(
     weighted = sample_weight is not None
     area = _area(ranges.RocAuc, partitions, weighted, pos_label, greater_of_two)
     if area != area:
-        warn(_ONE_CLASS)
+        warn(ONE_CLASS)
     return area
 
 
@@ -64,7 +64,7 @@ def average_precision_score(
     weighted = sample_weight is not None
     area = _area(ranges.AveragePrecision, partitions, weighted, pos_label, named_of_two)
     if area != area:
-        warn(_NO_POSITIVES, UserWarning)
+        warn(NO_POSITIVES, UserWarning)
         return 0.0
     return area
 

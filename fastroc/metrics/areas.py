@@ -22,8 +22,8 @@ from fastroc._warnings import warn
 from fastroc.metrics.multiclass import average_areas, one_vs_one, one_vs_rest
 from fastroc.results.partial import partial_auc
 
-_ONE_CLASS = "Only one class is present in y_true, so its AUC is undefined."
-_NO_POSITIVES = "No positive class is found in y_true, so its average precision is set to 0."
+ONE_CLASS = "Only one class is present in y_true, so its AUC is undefined."
+NO_POSITIVES = "No positive class is found in y_true, so its average precision is set to 0."
 
 
 def roc_auc_score(
@@ -78,7 +78,7 @@ def roc_auc_score(
             check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=greater_of_two)
         )
     if area != area:
-        warn(_ONE_CLASS)
+        warn(ONE_CLASS)
     return area
 
 
@@ -114,7 +114,7 @@ def average_precision_score(
             columns, average, binary.average_precision, many.column_average_precisions
         )
         if np.isnan(areas).any():
-            warn(_NO_POSITIVES, UserWarning)
+            warn(NO_POSITIVES, UserWarning)
         return average_areas(np.nan_to_num(areas), weights, average)
     if on_gpu := device_samples(y_true, y_score, sample_weight, pos_label):
         area = device.average_precision(on_gpu)
@@ -123,7 +123,7 @@ def average_precision_score(
             check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=named_of_two)
         )
     if area != area:
-        warn(_NO_POSITIVES, UserWarning)
+        warn(NO_POSITIVES, UserWarning)
         return 0.0
     return area
 
@@ -143,7 +143,7 @@ def _auc_of_columns(columns: Columns, multi_class: str, average: str | None, of_
         else one_vs_rest(columns, average, of_one, of_each)
     )
     if np.isnan(areas).any():
-        warn(_ONE_CLASS)
+        warn(ONE_CLASS)
     return average_areas(areas, weights, average)
 
 
