@@ -250,3 +250,9 @@ def test_the_demo_needs_no_extra_and_evaluate_names_its_own():
     assert done.returncode == 1
     assert done.stderr.startswith("fastroc: ")
     assert 'pip install ".[cli]"' in done.stderr
+
+
+def test_an_empty_name_does_not_pick_the_unnamed_index(frame, capsys):
+    frame.to_csv("a.csv")
+    assert main(["evaluate", "a.csv", "--label", "y", "--score", "new", "--weight", ""]) == 1
+    assert "name is empty" in capsys.readouterr().err

@@ -87,6 +87,8 @@ FORMS = {
     "text with quotes and lines": CLEAN.replace("b,", '"b,\n""b""",'),
     "true and false": "y,p\nTrue,0.9\nFALSE,0.25\ntrue,0.5\n",
     "labels as decimals": "y,p\n1.0,0.9\n0.0,0.25\n1,0.5\n",
+    "numpy.savetxt": "# y,p\n"
+    + "".join(f"{y:.18e},{p:.18e}\n" for y, p in zip(*ROWS, strict=True)),
     "minus one": "y,p\n+1,0.9\n-1,0.25\n1,0.5\n",
     "number spellings": "y,p\n1,9E-01\n0,.25\n1,+0.50\n",
     "a row that starts with #": CLEAN.replace("b,", "#N/A,"),
@@ -112,6 +114,7 @@ def test_other_formats_give_the_clean_rows():
         save(json.dumps(records, indent=1), "a.json"),
         parquet("part-0", nested=nested, P=ROWS[1], y=ROWS[0]),
         parquet("text.pq", y=pa.array(["1", "0", "1"]).dictionary_encode(), p=decimals),
+        parquet("wide.pq", y=pa.array([1, 0, 1], pa.decimal128(38, 18)), p=decimals),
     ]:
         assert read(file) == ROWS, file
 
@@ -152,6 +155,10 @@ FAULTS = {
     "Title\nid;y;score\na;1;0,5\n": "there is no column 'p'. The columns are 'id', 'y', 'score'.",
     "Title\nlabel,score\n1,0.5\n": "there is no column 'y'. The columns are 'label', 'score'.",
     "y,p,p\n1,0.5,0.1\n": "more than one column matches 'p'",
+    "y p\n1 0.5\n": "the nearest is 'y p'. Separate cells by a comma",
+    '"Model A\n' + CLEAN: "close every quote",
+    CLEAN + CLEAN: "row 4 of column 'y' has the header again",
+    "y,p\n1e99999999999999999999,1\n": "name the positive class",
     "y,p\n": "there is a header but no rows",
     "": "the file is empty",
     CLEAN.encode("utf-16"): "not UTF-8",
@@ -168,7 +175,14 @@ def test_faults_name_the_file_and_the_cause(content):
 
 def test_faults_in_other_formats():
     long = "y,p\n" + "".join(f"1,{row}\n" for row in range(100_000))
+    altered = gzip.compress(long.encode(), 0).replace(b"1,99999", b"0,99999")
+    array = '[{"y": 1, "p": 2}, {"y": 0, "p": 1},\n'
     for file, message in [
+        (save(altered, "altered.csv.gz"), "damaged"),
+        (save(CLEAN, "plain.csv.gz"), "not compressed as its name says"),
+        (save(array, "cut.json"), "never closed"),
+        (save(zstd(array), "cut.json.zst"), "never closed"),
+        (save('{"y": {"0": 1}, "p": {"0": 1}}', "by_column.json"), "a nested value"),
         (parquet("null.parquet", y=[1, 0], p=[0.5, None]), "row 2 of column 'p' has no value"),
         (parquet("nan.parquet", y=[1, np.nan], p=[1, 2]), "row 2 of column 'y' has a missing"),
         (parquet("list.parquet", y=[1], p=[[0.1, 0.9]]), "which is not a number"),
@@ -177,8 +191,8 @@ def test_faults_in_other_formats():
         (save('{"y": 1, "p": 1}\n{"y": 0}\n', "key.jsonl"), "row 2 of column 'p' has no value"),
         (save('{"y": 1, "p": 1}\n{"y": 0, "p', "cut.jsonl"), "Malformed JSON"),
         (save("", "empty.jsonl"), "there are no rows"),
-        (save(gzip.compress(long.encode())[:-999], "cut.csv.gz"), "end of GZIP stream"),
-        (save(zstd(long)[:-999], "cut.csv.zst"), "Truncated"),
+        (save(gzip.compress(long.encode())[:-999], "cut.csv.gz"), "damaged"),
+        (save(zstd(long)[:-999], "cut.csv.zst"), "damaged"),
         (save(long.encode() + b"1,\xe9\n", "late.csv"), "not UTF-8"),
         ("absent.csv", "no such file"),
         ("absent*.csv", "no such file"),
@@ -270,6 +284,8 @@ def test_patterns_are_expanded():
     save("y,p\n", "run/b.csv")
     save("y,p\n1,0.5\n", "run/c.csv")
     assert read("run/*.csv") == ROWS
+    with pytest.raises(ValueError, match="given twice"):
+        read("run/*.csv", "./run/a.csv")
 
 
 # DuckDB's defaults get each of the following wrong without an error.
@@ -306,7 +322,7 @@ def test_a_second_file_in_another_order():
 def test_brackets_in_a_name_are_no_pattern():
     save("y,p\n0,0\n", "p1.csv")
     parquet("p1.parquet", y=[0], p=[0])
-    assert read(save(CLEAN, "p[1].csv")) == ROWS
+    assert read(save(CLEAN, "p[1].csv")) == read("p[1]*.csv") == ROWS
     assert read(parquet("p[1].parquet", y=ROWS[0], p=ROWS[1])) == ROWS
 
 

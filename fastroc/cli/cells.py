@@ -16,7 +16,7 @@ from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.numbers import check_scores
 from fastroc.cli.header import listing, quoted
 
-_NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?$"
+_NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,9})?$"
 _MAY_BE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _MARK_NAMES = {".": "point", ",": "comma"}
 _MISSING_LABELS = {"nan", "na", "n/a", "#n/a", "<na>", "null"}
@@ -61,6 +61,10 @@ class Labels:
             return "a missing value ({})", FILL_OR_DROP
         if isinstance(label, Decimal) and label != label.to_integral_value():
             return "a fraction ({})", "Labels name classes: are --label and --score swapped?"
+        if self.pos_label is None and isinstance(label, str) and label.startswith("{"):
+            return "a nested value ({})", 'Give each row one label, as in {"y": 1, "p": 0.9}.'
+        if len(self.seen) > 2 and label == self.name.casefold():
+            return "the header again ({})", "Remove it, or give the parts as separate files."
         if len(self.seen) > 2:
             others = listing(list(self.seen.values())[:2])
             return "a third class ({})", f"The others are {others}. Remove any row of totals."
@@ -161,7 +165,7 @@ def _class_of(text: str) -> Decimal | str:
     """One value for every spelling of a class: `TRUE`, `1`, `1.0` and `1,00` are the same."""
     text = text.strip().casefold()
     text = {"true": "1", "false": "0"}.get(text, text)
-    return Decimal(text.replace(",", ".")) if len(text) < 20 and re.match(_NUMBER, text) else text
+    return Decimal(text.replace(",", ".")) if re.match(_NUMBER, text) else text
 
 
 def _is_large(values: np.ndarray) -> bool:

@@ -19,6 +19,8 @@ def run(args: argparse.Namespace) -> None:
 
         figure.check_path(args.plot)  # Before a long read, not after it.
     columns = Columns(args.label, list(dict.fromkeys(args.score)), args.weight, args.group)
+    if not all(name.strip() for name in columns.names()):  # It would match an unnamed index.
+        raise ValueError("a column's name is empty. See --label, --score, --weight and --group.")
     batches = read_rows(args.files, columns, args.pos_label)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)

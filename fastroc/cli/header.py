@@ -49,6 +49,11 @@ def find_header(lines: list[str], wanted: Sequence[str]) -> Header:
     separator, at = max(places, key=likeness)
     rows = tables[separator]
     names = [name.strip() for name in rows[at]]
+    if len(names) == 1:
+        raise ValueError(
+            f"no line has the columns {listing(wanted)}; the nearest is {quoted(names[0])}. "
+            "Separate cells by a comma, semicolon, tab or |, and close every quote."
+        )
     positions = find_columns(wanted, names)
     for number, row in enumerate(rows[:at], 1):
         if len(row) == len(names) and any(_NUMBER.fullmatch(row[p]) for p in positions[1:]):
@@ -72,7 +77,8 @@ def quoted(value: object) -> str:
 
 
 def _plain(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).casefold()
+    # `numpy.savetxt` starts its header with "# ".
+    return re.sub(r"^# |[\s_-]", "", name).casefold()
 
 
 def _split(lines: list[str], separator: str) -> list[list[str]]:

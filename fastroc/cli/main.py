@@ -62,7 +62,8 @@ def _parser() -> argparse.ArgumentParser:
         "--threshold",
         type=_threshold,
         metavar="T",
-        help="predict positive where score >= T (default: the threshold with the best F1)",
+        help="predict positive where score >= T (default: the threshold with the best F1); "
+        "join a negative one to the option, as in --threshold=-1e-05",
     )
     add("--max-bins", type=_two_or_more, metavar="N", help="bound memory; areas get bounds")
     add("--plot", metavar="OUT.png", help="save the ROC and precision-recall curves")

@@ -45,10 +45,11 @@ def connect() -> duckdb.DuckDBPyConnection:
 
 def find_files(patterns: Sequence[str]) -> list[str]:
     """Each name as it is, or else as a pattern, since not every shell expands those."""
-    paths = []
+    paths: dict[str, str] = {}  # as given, by real path
     for pattern in patterns:
-        is_pattern = "*" in pattern and not os.path.exists(pattern)
-        for path in (is_pattern and sorted(glob.glob(pattern, recursive=True))) or [pattern]:
+        stars_only = "*".join(map(glob.escape, pattern.split("*")))
+        matches = [] if os.path.exists(pattern) else glob.glob(stars_only, recursive=True)
+        for path in sorted(matches) or [pattern]:
             if os.path.isdir(path):
                 example = os.path.join(path, "*.parquet")
                 raise ValueError(f"{path}: this is a folder. Name its files, as in {example}")
@@ -56,8 +57,12 @@ def find_files(patterns: Sequence[str]) -> list[str]:
                 raise ValueError(f"{path}: no such file.")
             if not os.path.isfile(path):  # Looking for the header would use up a pipe's rows.
                 raise ValueError(f"{path}: this is a pipe or a device. Save the rows to a file.")
-            paths.append(path)
-    return paths
+            if (real := os.path.realpath(path)) in paths:
+                raise ValueError(
+                    f"{path}: this file is given twice, so its rows would count twice."
+                )
+            paths[real] = path
+    return list(paths.values())
 
 
 def open_table(connection: duckdb.DuckDBPyConnection, path: str, wanted: Sequence[str]) -> Table:
@@ -68,12 +73,11 @@ def open_table(connection: duckdb.DuckDBPyConnection, path: str, wanted: Sequenc
             return Table(_parquet_batches(connection, literal, wanted))
     stem, suffix = os.path.splitext(path.lower())
     compression = _COMPRESSION.get(suffix)
-    if compression == "zstd":  # DuckDB takes a cut-off zstd stream for a whole one. Arrow raises.
-        with pa.input_stream(path, compression) as stream:
-            while stream.read(1 << 20):
-                pass
+    is_json = (stem if compression else stem + suffix).endswith((".jsonl", ".ndjson", ".json"))
+    if compression or is_json:
+        _check_whole(path, compression, is_json)
     source = [literal, compression or "none"]
-    if (stem if compression else stem + suffix).endswith((".jsonl", ".ndjson", ".json")):
+    if is_json:
         return Table(_json_batches(connection, source, wanted))
     with io.TextIOWrapper(pa.input_stream(path, compression), "utf-8-sig", newline="") as text:
         lines = [text.readline(_LONGEST_LINE) for _ in range(HEADER_LINES)]
@@ -86,6 +90,8 @@ def explain(error: Exception) -> str:
     text = str(error)
     if isinstance(error, UnicodeError) or "not utf-8 encoded" in text:
         return "this is not UTF-8 text. Save it as CSV in UTF-8 (plain, .gz or .zst) or Parquet."
+    if re.match("zlib|ZSTD|Truncated compressed", text):
+        return f"the file is damaged, or not compressed as its name says ({text})."
     if _MIXED in text:
         return _BROKEN_LINES
     if line := re.search(r"CSV Error on Line: (\d+)", text):
@@ -95,6 +101,17 @@ def explain(error: Exception) -> str:
         if "unterminated quote" in text:
             return f"line {line[1]} has a quote that is stray or never closed, or an odd ending."
     return re.sub(r"^([A-Z][A-Za-z ]* Error: )+", "", text).partition("\n")[0]
+
+
+def _check_whole(path: str, compression: str | None, is_json: bool) -> None:
+    """DuckDB ignores a wrong gzip checksum, a cut-off zstd stream and an unclosed JSON array."""
+    first = last = b""
+    with pa.input_stream(path, compression) as stream:  # It raises for the first two.
+        while block := stream.read(1 << 20):
+            block = block.strip()
+            first, last = first or block[:1], block[-1:] or last
+    if is_json and first == b"[" and last != b"]":
+        raise ValueError("the JSON array is never closed, so the file may be cut off.")
 
 
 def _parquet_batches(
