@@ -9,7 +9,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 Part = TypeVar("Part")
@@ -85,27 +86,34 @@ def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Res
     if len(parts) < 2 or (count := min(thread_count(), len(parts))) == 1:
         return [work(part) for part in parts]
     results: list[Any] = [None] * len(parts)
+    errors: list[BaseException] = []
     waiting = deque(range(len(parts)))
+    finished: SimpleQueue[int] = SimpleQueue()
 
     def drain() -> None:
-        token = _limit.set(1)
-        try:
-            while True:
-                try:
-                    index = waiting.popleft()
-                except IndexError:
-                    return
-                results[index] = work(parts[index])
-        finally:
-            waiting.clear()
-            _limit.reset(token)
+        _limit.set(1)
+        while True:
+            try:
+                index = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                if not errors:
+                    results[index] = work(parts[index])
+            except BaseException as error:
+                errors.append(error)
+            finished.put(index)
 
     try:
-        helpers = [_pool.submit(drain) for _ in range(count - 1)]
-    except RuntimeError:  # The interpreter is exiting, or may start no more threads.
-        return [work(part) for part in parts]
-    drain()
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+        # The pool refuses at exit, or when no thread can start. This thread then does the rest.
+        with contextlib.suppress(RuntimeError):
+            for _ in range(count - 1):
+                _pool.submit(drain)
+        copy_context().run(drain)
+        for _ in parts:
+            finished.get()
+    except BaseException as interruption:
+        errors.append(interruption)
+    if errors:
+        raise errors[0]
     return results

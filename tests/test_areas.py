@@ -136,3 +136,18 @@ def test_refusals_name_the_cause(area):
         area([0, 1], [[0.9, 0.1], [0.2, 0.8]])
     with pytest.raises(ValueError, match="average must be one of"):
         area([0, 1], [0.1, 0.8], average="mean")
+
+
+@pytest.mark.parametrize("repeats", [1, 20_000])
+def test_any_byte_but_zero_is_true(repeats):
+    mask = np.tile(np.uint8([0, 255, 0, 2]), repeats).view(bool)
+    assert roc_auc_score(mask, mask) == average_precision_score(mask, mask) == 1
+
+
+@pytest.mark.parametrize("decimals", [3, 15])
+def test_a_long_weighted_curve_drops_the_points_that_sklearn_drops(rng, decimals):
+    y, s = rng.random(150_000) < 0.5, rng.random(150_000).round(decimals)
+    w = np.where(y, 0.7, 0.1)
+    curves = (library.roc_curve(y, s, sample_weight=w) for library in (fastroc, metrics))
+    for ours, theirs in zip(*curves, strict=True):
+        np.testing.assert_array_equal(ours, theirs)

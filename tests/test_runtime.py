@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import fastroc
+from fastroc import _threads
 from fastroc._threads import map_parts, thread_count
 from tests.references import searched_auc
 
@@ -112,3 +113,18 @@ def test_no_writable_cache_folder(installed):
     blocked.touch()
     folders = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked))
     assert [run(CALL, installed, **folders) for _ in range(2)] == ["1 0", "1 0"]
+
+
+def test_each_part_runs_once_when_no_more_threads_can_start(monkeypatch):
+    submit = _threads._pool.submit
+
+    def queue_and_fail(job):
+        submit(job)
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(_threads._pool, "submit", queue_and_fail)
+    seen = []
+    with fastroc.threads(3):
+        map_parts(seen.append, range(50))
+        assert thread_count() == 3
+    assert sorted(seen) == list(range(50))

@@ -112,28 +112,32 @@ def precision_sums(buckets: Buckets, before: np.ndarray | None) -> np.ndarray:
 def _counts(
     samples: Samples, buckets: Buckets, weights: np.ndarray | None, ranks: np.ndarray | None
 ) -> Counts:
-    keys, count = buckets.keys, len(buckets.bounds) // 2
-    order, points = np.empty(len(keys), np.uint32), np.empty(count, np.int64)
-    totals = np.empty((count, 2), np.int64 if weights is None else np.float64)
+    keys, bounds, cargo = buckets
+    order, points = np.empty(len(keys), np.uint32), np.empty(len(bounds) // 2, np.int64)
     buckets.in_stretches(
-        lambda part, bounds, largest: sweep.sort_buckets(
-            keys, bounds, largest, weights, order, points[part], totals[part]
-        )
+        lambda part, bounds, largest: sweep.sort_buckets(keys, bounds, largest, order, points[part])
     )
-    firsts, before = _before(points), _before(totals)
+    firsts = _before(points)
     size = firsts.item(-1) + points.item(-1)
     # With a spare place each, a curve and its end point can later be written over the counts.
-    block = np.empty((2, size + 1), totals.dtype)
-    tps, fps = block[0, :size], block[1, :size]
-    arrays = np.empty(size, keys.dtype), tps, fps
-    flip = KEY_FORMATS[samples.scores.dtype.char][1]
-    rows = None if ranks is None else buckets.cargo
-    buckets.in_stretches(
-        lambda part, bounds, _: sweep.fill_counts(
-            keys, bounds, weights, order, firsts[part], before[part], flip, arrays, rows, ranks
+    block = np.empty((2, size + 1), np.int64 if weights is None else np.float64)
+    thresholds, tps, fps = np.empty(size, keys.dtype), block[0, :size], block[1, :size]
+    flip, rows = KEY_FORMATS[samples.scores.dtype.char][1], None if ranks is None else cargo
+
+    def fill(bounds: np.ndarray, first: int, fp: float, tp: float) -> None:
+        counts = thresholds, tps, fps
+        sweep.fill_counts(keys, bounds, weights, order, first, tp, fp, flip, counts, rows, ranks)
+
+    if weights is None:
+        before = _before(buckets.sizes())
+        buckets.in_stretches(
+            lambda part, bounds, _: fill(
+                bounds, firsts.item(part.start), *before[part.start].tolist()
+            )
         )
-    )
-    return Counts(arrays[0].view(samples.scores.dtype), tps, fps, samples.bfloat16)
+    else:  # One running sum rounds as scikit-learn's does, which decides what points curves drop.
+        fill(bounds, 0, 0.0, 0.0)
+    return Counts(thresholds.view(samples.scores.dtype), tps, fps, samples.bfloat16)
 
 
 def _before(totals: np.ndarray) -> np.ndarray:

@@ -20,7 +20,7 @@ _MAX_BUCKET_BITS = 11  # More buckets make the scatter slower than they make the
 _SAMPLE_POINTS = np.arange(512) * (5**0.5 - 1) / 2 % 1
 _SAMPLE_OUTLIERS = 3
 _ONE_CLASS = np.zeros(len(_SAMPLE_POINTS), np.bool_)
-_FIRST = slice(1)
+_FIRST = slice(0, 1)
 
 
 def _bits_and_flip(dtype: np.dtype) -> tuple[np.dtype, int]:

@@ -19,6 +19,8 @@ _TOO_HEAVY = "sample_weight sums to more than 1e300. Divide it by a constant."
 def check_scores(scores: np.ndarray, name: str = "y_score") -> np.ndarray:
     """Finite bools, integers or floats of at most 64 bits, in any shape. Nothing is rounded."""
     dtype = scores.dtype
+    if dtype.kind == "b":  # Keys are made of the bytes, and any byte but 0 can stand for True.
+        return scores.view(np.uint8) != 0
     if dtype.kind not in "fiub" or dtype.itemsize > 8:
         scores = _as_64_bits(scores, name)
     if scores.dtype.kind == "f" and not _is_finite(scores):

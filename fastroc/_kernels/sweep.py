@@ -22,13 +22,12 @@ def _sweep(
     start: int,
     middle: int,
     weights: Any,
-    before: np.ndarray,
+    tp: float,
+    fp: float,
     tps: np.ndarray,
     fps: np.ndarray,
 ) -> int:
-    """Fill the counts of one sorted bucket, and return how many distinct keys it has."""
-    fp_before, tp_before = before[0], before[1]
-    tp = fp = tps.dtype.type(0)
+    """Count one sorted bucket on from `tp` and `fp`, and return how many distinct keys it has."""
     point, previous = 0, keys[0]
     for row in range(len(keys)):
         source = start + order[row]
@@ -39,7 +38,7 @@ def _sweep(
         # A tie overwrites its own point, which needs no branch.
         point += keys[row] != previous
         previous = keys[row]
-        tps[np.uint64(point)], fps[np.uint64(point)] = tp_before + tp, fp_before + fp
+        tps[np.uint64(point)], fps[np.uint64(point)] = tp, fp
     return point + 1
 
 
@@ -59,14 +58,14 @@ def weighted_aucs(
 ) -> None:
     """`results[bucket]`: its weight of negatives, its weight of positives and its own AUC."""
     workspace, order = sort_workspace(keys, largest), np.empty(largest, np.uint32)
-    tps, fps, nothing = np.empty(largest), np.empty(largest), np.zeros(2)
+    tps, fps = np.empty(largest), np.empty(largest)
     for bucket in range(len(results)):
         start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
         tps[0] = fps[0] = 0
         points = 1
         if start < stop:
             sort_keys(keys[start:stop], order, workspace)
-            points = _sweep(keys[start:stop], order, start, middle, weights, nothing, tps, fps)
+            points = _sweep(keys[start:stop], order, start, middle, weights, 0.0, 0.0, tps, fps)
         results[bucket, 0], results[bucket, 1] = fps[points - 1], tps[points - 1]
         results[bucket, 2] = weighted_auc(tps[:points], fps[:points])
 
@@ -89,8 +88,9 @@ def precision_sums(
             sums[bucket, 0] = sums[bucket, 1] = 0
             continue
         sort_keys(keys[start:stop], order, workspace)
-        points = _sweep(keys[start:stop], order, start, middle, weights, before[bucket], tps, fps)
-        curve = tps[:points], fps[:points], before[bucket, 1]
+        fp, tp = before[bucket, 0], before[bucket, 1]
+        points = _sweep(keys[start:stop], order, start, middle, weights, tp, fp, tps, fps)
+        curve = tps[:points], fps[:points], tp
         if weights is None:
             sums[bucket, 0], sums[bucket, 1] = precision_digit_sums(*curve)
         else:
@@ -99,31 +99,18 @@ def precision_sums(
 
 @kernel
 def sort_buckets(
-    keys: np.ndarray,
-    bounds: np.ndarray,
-    largest: int,
-    weights: Any,
-    order: np.ndarray,
-    points: np.ndarray,
-    totals: np.ndarray,
+    keys: np.ndarray, bounds: np.ndarray, largest: int, order: np.ndarray, points: np.ndarray
 ) -> None:
-    """Sort for `fill_counts`. Find each bucket's distinct keys and (negative, positive) weight."""
+    """Sort for `fill_counts`, and count each bucket's distinct keys."""
     workspace = sort_workspace(keys, largest)
-    if weights is not None:
-        tps, fps, nothing = np.empty(largest), np.empty(largest), np.zeros(2)
     for bucket in range(len(points)):
-        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
-        run, run_order = keys[start:stop], order[start:stop]
-        sort_keys(run, run_order, workspace)
+        start, stop = bounds[2 * bucket], bounds[2 * bucket + 2]
+        run = keys[start:stop]
+        sort_keys(run, order[start:stop], workspace)
         distinct = min(len(run), 1)
         for row in range(len(run) - 1):
             distinct += run[row] != run[row + 1]
         points[bucket] = distinct
-        totals[bucket, 0], totals[bucket, 1] = middle - start, stop - middle
-        if weights is not None and distinct:
-            # Summed as `fill_counts` will sum them, or the counts could fall between buckets.
-            _sweep(run, run_order, start, middle, weights, nothing, tps, fps)
-            totals[bucket, 0], totals[bucket, 1] = fps[distinct - 1], tps[distinct - 1]
 
 
 @lean_kernel
@@ -132,24 +119,25 @@ def fill_counts(
     bounds: np.ndarray,
     weights: Any,
     order: np.ndarray,
-    firsts: np.ndarray,
-    before: np.ndarray,
+    first: int,
+    tp: float,
+    fp: float,
     flip: int,
     counts: tuple[np.ndarray, np.ndarray, np.ndarray],
     rows: Any,
     ranks: Any,
 ) -> None:
-    """Write each sorted bucket's (threshold bits, tps, fps) from index `firsts[bucket]` on.
+    """Write sorted buckets' (threshold bits, tps, fps), going on from `first`, `tp` and `fp`.
 
     Unless they are None, `ranks` gets that index for each of `rows`, which lie as `weights` do.
     """
     thresholds, tps, fps = counts
-    for bucket in range(len(firsts)):
+    for bucket in range(len(bounds) // 2):
         start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
         if start == stop:
             continue
-        run, run_order, point = keys[start:stop], order[start:stop], firsts[bucket]
-        _sweep(run, run_order, start, middle, weights, before[bucket], tps[point:], fps[point:])
+        run, run_order, point = keys[start:stop], order[start:stop], first
+        _sweep(run, run_order, start, middle, weights, tp, fp, tps[point:], fps[point:])
         previous = run[0]
         for row in range(len(run)):
             point += run[row] != previous
@@ -157,6 +145,7 @@ def fill_counts(
             thresholds[np.uint64(point)] = previous
             if ranks is not None:
                 ranks[rows[np.uint64(start + run_order[row])]] = point
-        distinct = thresholds[firsts[bucket] : point + 1]
+        distinct = thresholds[first : point + 1]
         for index in range(len(distinct)):
             distinct[index] = bits_of(distinct[index], flip)
+        first, tp, fp = point + 1, tps[point], fps[point]
