@@ -97,7 +97,8 @@ def det(models: Models, *, ax: Axes | None = None, mark: Any = None, chance: boo
         points = outline(ev.counts)
         fpr, fnr = points.fpr, points.fnr
         shown = (np.minimum(fpr, fnr) > 0) & (np.maximum(fpr, fnr) < 1)  # 0 and 1 are at infinity.
-        label = _label(name, "EER", ev.equal_error_rate, ev)
+        # Read without the warning of merged bins, since the label marks those.
+        label = _label(name, "EER", Evaluation(ev.counts).equal_error_rate, ev)
         line = _draw_part(ax, fpr, fnr, shown, label)
         _mark(ax, line, point, "fpr", "fnr")
     low = max(min(ax.dataLim.minposx, ax.dataLim.minposy, 0.01) / 1.5, 5e-7)

@@ -339,3 +339,19 @@ class TestOneVsRest:
     def test_multilabel_rows_get_no_softmax(self):
         with pytest.raises(ValueError, match="leave from_logits off"):
             self.result([[1, 1], [0, 1]], np.eye(2), from_logits=True)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda ev: ev.ks,
+        lambda ev: ev.equal_error_rate,
+        lambda ev: ev.partial_auc(fpr=(0, 0.5)),
+        lambda ev: ev.tpr_at(0.5),
+    ],
+)
+def test_a_bare_number_from_merged_bins_warns(ask):
+    acc = fastroc.Accumulator(max_bins=8)
+    acc.update(np.arange(200) % 2, np.arange(200.0))
+    with pytest.warns(UserWarning, match="approximate"):
+        ask(acc.compute())

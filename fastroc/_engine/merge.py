@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from fastroc._engine.binary import ranked_counts
 from fastroc._engine.counts import Counts
 from fastroc._inputs.batches import common_score_type
+from fastroc._inputs.samples import Samples
 
 
 def merge_counts(parts: Sequence[Counts]) -> Counts:
@@ -14,13 +16,13 @@ def merge_counts(parts: Sequence[Counts]) -> Counts:
         return parts[0]
     dtype = common_score_type([part.thresholds for part in parts])
     scores = np.concatenate([part.thresholds for part in parts], dtype=dtype, casting="unsafe")
-    # A stable sort finds the parts as sorted runs, and only merges them.
-    order = np.argsort(scores, kind="stable")[::-1]
-    scores = scores[order]
-    ends = np.flatnonzero(np.append(scores[:-1] != scores[1:], True))
+    distinct, ranks = ranked_counts(Samples(np.zeros(len(scores), np.bool_), scores))
 
     def merged(totals: list[np.ndarray]) -> np.ndarray:
-        return np.concatenate([np.diff(total, prepend=0) for total in totals])[order].cumsum()[ends]
+        steps = np.concatenate([np.diff(total, prepend=0) for total in totals])
+        summed = np.zeros(len(distinct.thresholds), steps.dtype)
+        np.add.at(summed, ranks, steps)
+        return summed.cumsum(out=summed)
 
     tps, fps = merged([part.tps for part in parts]), merged([part.fps for part in parts])
-    return Counts(scores[ends], tps, fps, all(part.bfloat16 for part in parts))
+    return Counts(distinct.thresholds, tps, fps, all(part.bfloat16 for part in parts))

@@ -1,6 +1,7 @@
 """Any container as a NumPy array, without a copy where none is needed."""
 
 import contextlib
+import operator
 import sys
 from typing import Any
 
@@ -124,8 +125,16 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
     first: Any = values[0] if values else None
     if isinstance(first, str):
         return np.fromiter(values, object, len(values))
-    if type(first) is int:
-        with contextlib.suppress(TypeError, ValueError):  # Far quicker, where all are 0 to 255.
+    # NumPy's own search for a common type takes several times as long as these.
+    kind = type(first)
+    if kind in (float, bool) and operator.countOf(map(type, values), kind) == len(values):
+        return (
+            np.frombuffer(bytearray(values), bool)
+            if kind is bool
+            else np.fromiter(values, float, len(values))
+        )
+    if kind is int:
+        with contextlib.suppress(TypeError, ValueError):  # Unless all are 0 to 255.
             return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
     if is_tensor(first) and all(
         is_tensor(value) and (value.dtype, value.shape) == (first.dtype, first.shape)

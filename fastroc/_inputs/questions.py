@@ -33,6 +33,9 @@ def check_span(fpr: Any, tpr: Any) -> tuple[float, float]:
     if (fpr is None) == (tpr is None):
         raise ValueError("Give exactly one of fpr and tpr, such as fpr=(0, 0.1) or tpr=(0.9, 1).")
     name, span = ("fpr", fpr) if tpr is None else ("tpr", tpr)
+    match span:
+        case (int() | float() as low, int() | float() as high) if 0 <= low < high <= 1:
+            return float(low), float(high)
     ends = check_rates(span, name).tolist()
     if len(ends) != 2 or ends[0] >= ends[1]:
         raise ValueError(f"{name} must be a pair (low, high) with low < high; got {span!r}.")

@@ -23,6 +23,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError("a column's name is empty. See --label, --score, --weight and --group.")
     batches = read_rows(args.files, columns, args.pos_label)
     with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore")  # Other libraries' deprecations are no notes on the data.
         warnings.simplefilter("always", UserWarning)
         if args.max_bins:
             results = summary.in_bins(batches, columns, args.max_bins, args.threshold)

@@ -82,12 +82,12 @@ class Evaluation:
     @property
     def ks(self) -> float:
         """The Kolmogorov-Smirnov statistic: the largest value of `abs(tpr - fpr)`."""
-        return points.largest_gap(self.counts) if self._is_defined("KS statistic") else math.nan
+        return points.largest_gap(self.counts) if self._can_read("KS statistic") else math.nan
 
     @property
     def equal_error_rate(self) -> float:
         """The rate at which `fpr` equals `fnr`, on the line through the ROC points."""
-        defined = self._is_defined("equal error rate")
+        defined = self._can_read("equal error rate")
         return points.equal_error_rate(self.counts) if defined else math.nan
 
     def partial_auc(self, fpr: Any = None, tpr: Any = None, *, standardized: bool = False) -> float:
@@ -96,7 +96,7 @@ class Evaluation:
         `standardized` rescales it, after McClish, so that chance is 0.5 and perfection is 1.
         """
         area = partial.partial_auc(self.counts, fpr, tpr, standardized)
-        if self._is_defined("partial AUC") and math.isnan(area):
+        if self._can_read("partial AUC") and math.isnan(area):
             warn("The curve is so far below chance that its standardized area is undefined.")
         return area
 
@@ -172,7 +172,7 @@ class Evaluation:
         `interpolate=True` reads the line between ROC points instead. A list gives an array.
         """
         budgets = check_rates(fpr, "fpr")
-        if self._is_defined("ROC curve"):
+        if self._can_read("true positive rate at a given fpr"):
             rates = points.tpr_at(self.counts, budgets, interpolate)
         else:
             rates = np.full(len(budgets), np.nan)
@@ -201,6 +201,15 @@ class Evaluation:
         absent = "negative" if self.positives else "positive"
         warn(f"Only one class is present: with no {absent} row, the {name} is undefined.")
         return False
+
+    def _can_read(self, name: str) -> bool:
+        """`_is_defined`, for a bare number that has no bounds to show that bins merged."""
+        if not self.exact:
+            warn(
+                f"Scores were merged into bins, so the {name} is approximate. {_MORE_BINS}",
+                UserWarning,
+            )
+        return self._is_defined(name)
 
     def _type_with_infinity(self) -> type:
         """Float64, unless it would round integer scores."""
