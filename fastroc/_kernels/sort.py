@@ -20,8 +20,8 @@ from fastroc._kernels.jit import inner, lean_kernel
 
 Workspace = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
 
-_MAX_REACH = 32  # Neighbours looked at on each side. A fuller cell gets a radix step of its own.
-_STRIDE = 4  # Neighbours looked at in one pass.
+_MAX_REACH = 30  # Neighbours looked at on each side. A fuller cell gets a radix step of its own.
+_STRIDE = 6  # Neighbours looked at in one pass, which is enough for evenly spread keys.
 
 
 @inner
@@ -41,36 +41,38 @@ def sort_keys(keys: np.ndarray, order: np.ndarray, workspace: Workspace) -> None
     padded, tags, cells, edges, runs = workspace
     rows = len(keys)
     rough = padded[_MAX_REACH:]
-    copy(keys, rough)
     for row in range(rows):
-        tags[row] = row
+        order[row] = row
+    # A waiting run lies in `keys` and `order`, and its radix step moves it to `rough` and `tags`.
     runs[0], runs[1] = 0, rows
-    waiting, reach = (2, 0) if rows > 2 * _STRIDE + 1 else (0, rows - 1)
+    waiting, reach = 2 * (rows > 0), 0
     while waiting:
         waiting -= 2
         start, stop = np.int64(runs[waiting]), np.int64(runs[waiting + 1])
-        run, run_tags = rough[start:stop], tags[start:stop]
+        run, run_order = keys[start:stop], order[start:stop]
         cached = len(run) <= CACHED_ROWS
         bits = min(bit_length(len(run)), MAX_CELL_BITS) if cached else COARSE_BITS
         grid, cell_count = grid_over(run, run[:0], bits, np.int64(not cached))
         if cell_count == 1:
+            copy(run, rough[start:])
+            copy(run_order, tags[start:])
             continue
-        copy(run, keys)
-        copy(run_tags, order)
         fullest = np.int64(count_cells(run, grid, cell_count, cells, edges))
-        place(keys[: len(run)], cells, edges, run, order, run_tags)
+        place(run, cells, edges, rough[start:], run_order, tags[start:])
         if grid[4] == 0:  # Each cell is one value.
             continue
         if fullest <= _MAX_REACH:
             reach = max(reach, fullest - 1)
             continue
         for cell in range(cell_count):
-            size = np.int64(edges[cell + 1]) - np.int64(edges[cell])
-            if size > _MAX_REACH:
-                runs[waiting], runs[waiting + 1] = start + edges[cell], start + edges[cell + 1]
+            first, end = start + edges[cell], start + edges[cell + 1]
+            if end - first > _MAX_REACH:
+                copy(rough[first:end], keys[first:])
+                copy(tags[first:end], order[first:])
+                runs[waiting], runs[waiting + 1] = first, end
                 waiting += 2
             else:
-                reach = max(reach, size - 1)
+                reach = max(reach, end - first - 1)
     _finish(padded, tags, reach, cells, keys, order)
 
 

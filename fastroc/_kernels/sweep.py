@@ -26,8 +26,12 @@ def _sweep(
     fp: float,
     tps: np.ndarray,
     fps: np.ndarray,
+    distinct: Any,
 ) -> int:
-    """Count one sorted bucket on from `tp` and `fp`, and return how many distinct keys it has."""
+    """Count one sorted bucket on from `tp` and `fp`, and return how many distinct keys it has.
+
+    Those go to `distinct`, unless it is None.
+    """
     point, previous = 0, keys[0]
     for row in range(len(keys)):
         source = start + order[row]
@@ -39,6 +43,8 @@ def _sweep(
         point += keys[row] != previous
         previous = keys[row]
         tps[np.uint64(point)], fps[np.uint64(point)] = tp, fp
+        if distinct is not None:
+            distinct[np.uint64(point)] = previous
     return point + 1
 
 
@@ -65,7 +71,9 @@ def weighted_aucs(
         points = 1
         if start < stop:
             sort_keys(keys[start:stop], order, workspace)
-            points = _sweep(keys[start:stop], order, start, middle, weights, 0.0, 0.0, tps, fps)
+            points = _sweep(
+                keys[start:stop], order, start, middle, weights, 0.0, 0.0, tps, fps, None
+            )
         results[bucket, 0], results[bucket, 1] = fps[points - 1], tps[points - 1]
         results[bucket, 2] = weighted_auc(tps[:points], fps[:points])
 
@@ -89,7 +97,7 @@ def precision_sums(
             continue
         sort_keys(keys[start:stop], order, workspace)
         fp, tp = before[bucket, 0], before[bucket, 1]
-        points = _sweep(keys[start:stop], order, start, middle, weights, tp, fp, tps, fps)
+        points = _sweep(keys[start:stop], order, start, middle, weights, tp, fp, tps, fps, None)
         curve = tps[:points], fps[:points], tp
         if weights is None:
             sums[bucket, 0], sums[bucket, 1] = precision_digit_sums(*curve)
@@ -136,16 +144,17 @@ def fill_counts(
         start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
         if start == stop:
             continue
-        run, run_order, point = keys[start:stop], order[start:stop], first
-        _sweep(run, run_order, start, middle, weights, tp, fp, tps[point:], fps[point:])
-        previous = run[0]
-        for row in range(len(run)):
-            point += run[row] != previous
-            previous = run[row]
-            thresholds[np.uint64(point)] = previous
-            if ranks is not None:
-                ranks[rows[np.uint64(start + run_order[row])]] = point
-        distinct = thresholds[first : point + 1]
-        for index in range(len(distinct)):
-            distinct[index] = bits_of(distinct[index], flip)
-        first, tp, fp = point + 1, tps[point], fps[point]
+        run, run_order, distinct = keys[start:stop], order[start:stop], thresholds[first:]
+        points = _sweep(
+            run, run_order, start, middle, weights, tp, fp, tps[first:], fps[first:], distinct
+        )
+        for point in range(points):
+            distinct[point] = bits_of(distinct[point], flip)
+        if ranks is not None:
+            rank, previous = first, run[0]
+            for row in range(len(run)):
+                rank += run[row] != previous
+                previous = run[row]
+                ranks[rows[np.uint64(start + run_order[row])]] = rank
+        first += points
+        tp, fp = tps[first - 1], fps[first - 1]
