@@ -8,9 +8,9 @@ import numbers
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from queue import SimpleQueue
+from threading import Thread
 from typing import Any, TypeVar
 
 Part = TypeVar("Part")
@@ -22,18 +22,35 @@ ROWS_PER_THREAD = 1 << 16
 _PARTS_PER_THREAD = 3
 
 _limit: ContextVar[int | None] = ContextVar("fastroc_threads", default=None)
-_pool: ThreadPoolExecutor
 
 
-def _new_pool() -> None:
-    global _pool
-    # Threads start on demand, so the ceiling costs nothing.
-    _pool = ThreadPoolExecutor(max_workers=256, thread_name_prefix="fastroc")
+class _Pool:
+    """Helper threads that all callers share.
+
+    A `ThreadPoolExecutor` would start more threads whenever a job follows closely on another.
+    """
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._size = 0
+
+    def offer(self, job: Callable[[], None], helpers: int) -> None:
+        """Have up to that many threads call `job`. There may be none, as when Python exits."""
+        with contextlib.suppress(RuntimeError):
+            while self._size < helpers:
+                Thread(target=self._serve, name="fastroc", daemon=True).start()
+                self._size += 1
+        for _ in range(min(helpers, self._size)):
+            self._jobs.put(job)
+
+    def _serve(self) -> None:
+        while True:
+            self._jobs.get()()
 
 
-_new_pool()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_new_pool)  # A child inherits none of the threads.
+_pool = _Pool()
+if hasattr(os, "register_at_fork"):  # A child inherits none of the threads.
+    os.register_at_fork(after_in_child=lambda: _Pool.__init__(_pool))
 
 
 @contextlib.contextmanager
@@ -105,10 +122,7 @@ def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Res
             finished.put(index)
 
     try:
-        # The pool refuses at exit, or when no thread can start. This thread then does the rest.
-        with contextlib.suppress(RuntimeError):
-            for _ in range(count - 1):
-                _pool.submit(drain)
+        _pool.offer(drain, count - 1)
         copy_context().run(drain)
         for _ in parts:
             finished.get()

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 
 import fastroc
-from fastroc import _threads
 from fastroc._threads import map_parts, thread_count
 from tests.references import searched_auc
 
@@ -116,15 +115,12 @@ def test_no_writable_cache_folder(installed):
 
 
 def test_each_part_runs_once_when_no_more_threads_can_start(monkeypatch):
-    submit = _threads._pool.submit
-
-    def queue_and_fail(job):
-        submit(job)
+    def fail(thread):
         raise RuntimeError("can't start new thread")
 
-    monkeypatch.setattr(_threads._pool, "submit", queue_and_fail)
+    monkeypatch.setattr(threading.Thread, "start", fail)
     seen = []
-    with fastroc.threads(3):
+    with fastroc.threads(40):
         map_parts(seen.append, range(50))
-        assert thread_count() == 3
+        assert thread_count() == 40
     assert sorted(seen) == list(range(50))
