@@ -38,7 +38,7 @@ def average_precision(samples: Samples) -> float:
         positives = len(samples.scores) - buckets.bounds.item(1)
     else:
         totals = class_totals(buckets)
-        first, second = precision_sums(buckets, _before(totals)).sum(axis=0).tolist()
+        first, second = precision_sums(buckets, sums_before(totals)).sum(axis=0).tolist()
         positives = totals[:, 1].sum().item()
     if samples.weights is None:
         return areas.precision_of_digits(first, second, positives)
@@ -117,7 +117,7 @@ def _counts(
     buckets.in_stretches(
         lambda part, bounds, largest: sweep.sort_buckets(keys, bounds, largest, order, points[part])
     )
-    firsts = _before(points)
+    firsts = sums_before(points)
     size = firsts.item(-1) + points.item(-1)
     # With a spare place each, a curve and its end point can later be written over the counts.
     block = np.empty((2, size + 1), np.int64 if weights is None else np.float64)
@@ -129,7 +129,7 @@ def _counts(
         sweep.fill_counts(keys, bounds, weights, order, first, tp, fp, flip, counts, rows, ranks)
 
     if weights is None:
-        before = _before(buckets.sizes())
+        before = sums_before(buckets.sizes())
         buckets.in_stretches(
             lambda part, bounds, _: fill(
                 bounds, firsts.item(part.start), *before[part.start].tolist()
@@ -140,7 +140,7 @@ def _counts(
     return Counts(thresholds.view(samples.scores.dtype), tps, fps, samples.bfloat16)
 
 
-def _before(totals: np.ndarray) -> np.ndarray:
+def sums_before(totals: np.ndarray) -> np.ndarray:
     """For each bucket, the sum over the earlier ones."""
     before = np.zeros(totals.shape, totals.dtype)
     if len(totals) > 1:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastroc._engine.binary import ranked_counts
+from fastroc._engine.binary import ranked_counts, sums_before
 from fastroc._engine.buckets import SINGLE_BUCKET_ROWS, by_score
 from fastroc._engine.counts import Counts
 from fastroc._inputs.samples import Samples
@@ -31,8 +31,7 @@ def placements_of_pair(both: list[Samples]) -> list[Placements]:
 def _placements(samples: Samples) -> Placements:
     rows = np.arange(len(samples.scores), dtype=np.uint32)
     buckets = by_score(samples, rows)
-    sizes, placed, sums = buckets.sizes(), _room_for_placements(rows), []
-    before = sizes.cumsum(axis=0) - sizes
+    before, placed, sums = sums_before(buckets.sizes()), _room_for_placements(rows), []
 
     def place(part: slice, bounds: np.ndarray, largest: int) -> None:
         sums.append(

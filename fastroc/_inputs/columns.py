@@ -26,7 +26,7 @@ class Columns(NamedTuple):
     weights: np.ndarray | None = None  # one a row, all above zero
 
     def column(self, index: int) -> Samples:
-        positive = self.labels[:, index] == self.wanted[0, index]
+        positive = self.labels[:, index] == self.wanted[:, index]
         return Samples(positive, self.scores[:, index], self.weights)
 
     def rows(self) -> "Columns":
