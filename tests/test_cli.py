@@ -153,6 +153,31 @@ def test_scores_keep_their_precision(summary, run, option):
     assert "column 'p' mixes" in run(f"big.csv narrow.parquet {columns}", status=1)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "threshold"),
+    [
+        (np.float32([0.7] * 3), np.float64([0.7] * 3), 0.7),
+        (np.float32([0.1] * 3), np.float64([0.1] * 3), 0.1),
+        (np.float32([0.7] * 3), np.int64([0, 1, 2]), 0.7),
+        (np.float32([0.7] * 3), np.float32([0.7] * 3), 0.7),
+        (np.float32([2] * 3), np.int8([2] * 3), 2.00000001),
+        (np.float32([2**24] * 3), np.int32([2**24] * 3), 2**24 + 1),
+        (np.float64([2**53] * 3), np.int64([2**53 + 1] * 3), 2**53 + 1),
+        (np.float64([0.5] * 3), np.int64([2**53] * 3), 2**53 + 1),
+        (np.float32([0.7] * 3), np.float64([1e300] * 3), 1e300),
+    ],
+)
+def test_a_threshold_is_rounded_once_for_all_files(summary, first, second, threshold):
+    for name, scores in [("1", first), ("2", second)]:
+        scores = np.append(scores, np.array([-3, -2, -1], scores.dtype))
+        pd.DataFrame({"y": [1, 0, 1] * 2, "p": scores}).to_parquet(name)
+    for files in ("1 2", "2 1"):
+        arguments = f"{files} --label y --score p --threshold {threshold}"
+        (exact,), (binned,) = (summary(f"{arguments} {o}")["models"] for o in ("", "--max-bins 2"))
+        assert not binned["exact"]
+        assert all(binned[key] == exact[key] for key in ("threshold", "tp", "fp", "tn", "fn"))
+
+
 def test_the_report(run):
     Path("a.csv").write_text("y,a,b\n0,1,1\n0,2,4\n0,4,5\n1,3,2\n1,5,3\n1,6,6\n")
     assert run("a.csv --label y --score b --score a").splitlines() == [

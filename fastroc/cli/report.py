@@ -5,7 +5,8 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from fastroc.cli.summary import COUNTS, RATES, Summary
+from fastroc.cli.summary import RATES, Summary
+from fastroc.results.confusion import COUNTS
 
 MOST_GROUPS_SHOWN = 20
 

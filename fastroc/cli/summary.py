@@ -8,13 +8,16 @@ import numpy as np
 
 import fastroc
 from fastroc._inputs.batches import common_score_type
+from fastroc._inputs.thresholds import check_thresholds
 from fastroc.cli.cells import join_groups
 from fastroc.cli.rows import Batch, Columns
+from fastroc.results.confusion import COUNTS
 
 Summary = dict[str, Any]
 
-COUNTS = ("tp", "fp", "tn", "fn")
 RATES = ("precision", "recall", "specificity", "fpr", "f1")
+# A threshold is rounded to the scores' float type, and stays exact beside whole numbers.
+_ROUNDINGS = tuple(map(np.dtype, (np.float32, np.float64, object)))
 
 
 class Results(NamedTuple):
@@ -49,25 +52,35 @@ def in_bins(
     batches: Iterable[Batch], columns: Columns, max_bins: int, threshold: float | None
 ) -> Results:
     accumulators = {name: fastroc.Accumulator(max_bins=max_bins) for name in columns.scores}
-    # A given threshold may end up inside a bin, so its counts are taken as the rows go by.
-    tallies = {name: np.zeros(len(COUNTS), np.int64) for name in columns.scores}
+    # A given threshold may end up inside a bin, so its counts are taken as the rows go by. They are
+    # taken for each way to round it, since a later file may still change the scores' type.
+    cuts = None if threshold is None else _each_rounding(threshold)
+    tallies = {name: np.zeros((len(COUNTS), len(_ROUNDINGS)), np.int64) for name in columns.scores}
     rows = positive_rows = 0
     for positive, scores, weights, _ in batches:
         rows, positive_rows = rows + len(positive), positive_rows + int(np.count_nonzero(positive))
         for name, column in zip(columns.scores, scores, strict=True):
             with _naming_column(name):
                 accumulators[name].update(positive, column, weights)
-            if threshold is not None and (weights is None or weights.any()):
-                point = fastroc.evaluate(positive, column, weights).at(threshold)
+            if cuts is not None and (weights is None or weights.any()):
+                point = fastroc.evaluate(positive, column, weights).at(cuts)
                 tallies[name] = tallies[name] + [getattr(point, count) for count in COUNTS]
-    evaluations = {name: accumulator.compute() for name, accumulator in accumulators.items()}
-    points = {
-        name: _point(evaluation, threshold)
-        if threshold is None or evaluation.exact
-        else fastroc.Confusion(threshold, *tallies[name].tolist())
-        for name, evaluation in evaluations.items()
-    }
+    evaluations, points = {}, {}
+    for name, accumulator in accumulators.items():
+        evaluations[name] = ev = accumulator.compute()
+        if threshold is None or ev.exact:
+            points[name] = _point(ev, threshold)
+        else:
+            dtype = ev.thresholds.dtype
+            rounding = _ROUNDINGS.index(dtype) if dtype.kind == "f" else -1
+            points[name] = fastroc.Confusion(threshold, *tallies[name][:, rounding].tolist())
     return Results(rows, positive_rows, evaluations, points, None, {})
+
+
+def _each_rounding(threshold: float) -> np.ndarray:
+    """As an array, which `Evaluation.at` does not round again."""
+    rounded = [check_thresholds(threshold, dtype, bfloat16=False)[1] for dtype in _ROUNDINGS]
+    return np.concatenate(rounded, dtype=object)
 
 
 def summarize(results: Results, columns: Columns, threshold: float | None) -> Summary:
