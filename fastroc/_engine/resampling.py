@@ -50,26 +50,19 @@ class Resampler:
         if weights is not None:
             weights = weights[order].astype(np.float64, copy=False)
         if isinstance(metric, str):
-            # No named metric depends on the thresholds inside a run of negatives.
-            has_positive = np.diff(ends[0], prepend=np.uint32(0)) > 0
-            ends = ends.compress(has_positive | np.append(has_positive[1:], True), axis=1)
+            ends = _corners(ends, metric)
         self._rows = units.of_rows[order], weights, ends
 
-    def scratch(self) -> list[np.ndarray]:
-        """The memory that `measure` works in. Each thread needs its own."""
-        ends, dtype = self._rows[2], self.counts.tps.dtype
-        running = np.empty(int(ends[:, -1].max()) + 1, dtype)
-        return [running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.intp)]
-
-    def measure(self, draws: np.ndarray, scratch: list[np.ndarray]) -> np.ndarray:
+    def measure(self, draws: np.ndarray) -> np.ndarray:
         """The metric for each row of `draws`, or NaN where a class was lost."""
         values = np.full(len(draws), np.nan)
-        running, sums, kept = scratch
+        ends, dtype = self._rows[2], self.counts.tps.dtype
+        running, sums = np.empty(int(ends[:, -1].max()) + 1, dtype), np.empty(ends.shape, dtype)
         if isinstance(self.metric, str):
             code = resampling.NAMED_METRICS.index(self.metric)
             resampling.named_metric(code, draws, *self._rows, running, sums, values)
             return values
-        tps, fps = sums
+        (tps, fps), kept = sums, np.empty(ends.shape[1], np.intp)
         for index, times in enumerate(draws):
             if resampling.recount(times, *self._rows, running, sums):
                 size = resampling.drop_empty(tps, fps, kept)
@@ -78,6 +71,14 @@ class Resampler:
                 counts = Counts(thresholds, own[0], own[1], self.counts.bfloat16)
                 values[index] = self.metric(counts)
         return values
+
+
+def _corners(ends: np.ndarray, metric: str) -> np.ndarray:
+    """Drop the thresholds inside a run of one class. Only precision needs those among positives."""
+    gains = np.diff(ends, prepend=np.uint32(0)) > 0
+    gains[:, :-1] |= gains[:, 1:]  # Each class's rows at this threshold or the next.
+    gains[:, -1] = True
+    return ends.compress(gains[0] if metric == "average_precision" else gains.all(axis=0), axis=1)
 
 
 def measure_resamples(
@@ -95,16 +96,13 @@ def measure_resamples(
     in_python = any(callable(model.metric) for model in models)
     most = _RESAMPLES_PER_PART_OF_A_FUNCTION if in_python else resamples
     step = min(max(_ROWS_PER_PART // rows, 1), most)
-    own, reporting = threading.local(), threading.Lock()
+    reporting = threading.Lock()
 
     def run(start: int) -> None:
-        if not hasattr(own, "draws"):
-            own.draws = np.empty((step, units.strata[-1]), np.uint8)
-            own.scratch = [model.scratch() for model in models]
-        draws = own.draws[: resamples - start]
+        draws = np.empty((min(step, resamples - start), units.strata[-1]), np.uint8)
         resampling.draw(key, start, units.strata, draws)
-        for model, scratch, row in zip(models, own.scratch, values, strict=True):
-            row[start : start + step] = model.measure(draws, scratch)
+        for model, row in zip(models, values, strict=True):
+            row[start : start + step] = model.measure(draws)
         if report is not None:
             with reporting:
                 report(len(draws))
