@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.options import check_choice
-from fastroc._inputs.plots import check_marks, check_matrix, check_named, check_type
+from fastroc._inputs.plots import check_marked_models, check_matrix, check_type
 from fastroc._optional import needs_extra
 from fastroc.results.comparison import Comparison
 from fastroc.results.confusion import RATES, Confusion
@@ -46,10 +46,9 @@ def roc(
     log_fpr: bool = False,
 ) -> Axes:
     """ROC curves, with each AUC in the legend. `log_fpr` spreads out the low false alarm rates."""
-    named = _with_marks(models, mark)
+    curves = _curves(models, mark)
     ax = _axes(ax)
-    for name, ev, point in named:
-        points = outline(ev.counts)
+    for name, ev, points, point in curves:
         fpr, tpr = np.append(0, points.fpr), np.append(0, points.recall)
         label = _label(name, "AUC", ev.roc_auc, ev)
         if log_fpr:
@@ -73,10 +72,9 @@ def precision_recall(
     models: Models, *, ax: Axes | None = None, mark: Any = None, chance: bool = True
 ) -> Axes:
     """Precision-recall curves, as the steps whose area is the average precision in the legend."""
-    named = _with_marks(models, mark)
+    curves = _curves(models, mark)
     ax = _axes(ax)
-    for name, ev, point in named:
-        points = outline(ev.counts)
+    for name, ev, points, point in curves:
         recall, precision = np.append(0, points.recall), points.precision
         label = _label(name, "AP", ev.average_precision, ev)
         (line,) = ax.plot(
@@ -91,10 +89,9 @@ def precision_recall(
 
 def det(models: Models, *, ax: Axes | None = None, mark: Any = None, chance: bool = True) -> Axes:
     """Misses against false alarms on normal-deviate axes, with each equal error rate."""
-    named = _with_marks(models, mark)
+    curves = _curves(models, mark)
     ax = _axes(ax)
-    for name, ev, point in named:
-        points = outline(ev.counts)
+    for name, ev, points, point in curves:
         fpr, fnr = points.fpr, points.fnr
         shown = (np.minimum(fpr, fnr) > 0) & (np.maximum(fpr, fnr) < 1)  # 0 and 1 are at infinity.
         # Read without the warning of merged bins, since the label marks those.
@@ -123,12 +120,11 @@ def metrics(
     mark: Any = None,
 ) -> Axes:
     """Rates of `Confusion`, by name, against the threshold."""
-    named = _with_marks(models, mark)
+    curves = _curves(models, mark)
     rates = [rates] if isinstance(rates, str) else rates
     rates = [check_choice("Each of rates", rate, RATES) for rate in rates]
     ax = _axes(ax)
-    for name, ev, point in named:
-        points = outline(ev.counts)
+    for name, _, points, point in curves:
         for rate in rates:
             label = rate if name is None else f"{_text(name)}: {rate}"
             # A threshold between two scores selects what the higher one does.
@@ -186,17 +182,16 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _with_marks(models: Models, mark: Any) -> list[tuple[Any, Evaluation, Confusion | None]]:
-    """Everything is checked here, before anything is drawn."""
-    named = check_named(models, Evaluation, "fastroc.evaluate")
-    marked = []
-    for (name, ev), point in zip(named.items(), check_marks(mark, named), strict=True):
+def _curves(models: Models, mark: Any) -> list[tuple[Any, Evaluation, Confusion, Confusion | None]]:
+    """Each model's name, result, points to draw and mark, all checked before anything is drawn."""
+    curves = []
+    for name, ev, point in check_marked_models(models, mark, Evaluation):
         if point is not None and not isinstance(point, Confusion):
             point = ev.at(point)
         if point is not None and np.ndim(point.tp):
             raise ValueError("mark takes one operating point for each model; got several.")
-        marked.append((name, ev, point))
-    return marked
+        curves.append((name, ev, outline(ev.counts), point))
+    return curves
 
 
 def _axes(ax: Axes | None, height: float = 4.5) -> Axes:
@@ -270,13 +265,8 @@ def _finish(ax: Axes, corner: Any) -> Axes:
 
 
 def _probit(rates: Any) -> np.ndarray:
-    return _each(NormalDist().inv_cdf, np.clip(rates, 1e-15, 1 - 1e-15))
+    return np.vectorize(NormalDist().inv_cdf, [float])(np.clip(rates, 1e-15, 1 - 1e-15))
 
 
 def _normal_cdf(deviates: Any) -> np.ndarray:
-    return _each(NormalDist().cdf, deviates)
-
-
-def _each(function: Any, values: Any) -> np.ndarray:
-    flat = np.ravel(values).tolist()
-    return np.fromiter(map(function, flat), np.float64, len(flat)).reshape(np.shape(values))
+    return np.vectorize(NormalDist().cdf, [float])(deviates)

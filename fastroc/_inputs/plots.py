@@ -15,24 +15,18 @@ def check_type(value: Any, name: str, kind: type, maker: str) -> None:
         raise ValueError(f"{name} must be a result of {maker}; got {type(value).__name__}.")
 
 
-def check_named(models: Any, kind: type, maker: str) -> dict[Any, Any]:
-    """Results by name. A single one has the name None."""
+def check_marked_models(models: Any, mark: Any, kind: type) -> list[tuple[Any, Any, Any]]:
+    """Each model's name, result and mark. A single model has the name None."""
     named = dict(models) if isinstance(models, Mapping) else {None: models}
     if not named:
         raise ValueError("models is empty. Give at least one.")
     for name, model in named.items():
         where = "models, unless it is a dict," if name is None else f"models[{name!r}]"
-        check_type(model, where, kind, maker)
-    return named
-
-
-def check_marks(mark: Any, named: Mapping[Any, Any]) -> list[Any]:
-    """The mark of each model, or None."""
-    if not isinstance(mark, Mapping):
-        return [mark] * len(named)
-    if unknown := [name for name in mark if name not in named]:
+        check_type(model, where, kind, "fastroc.evaluate")
+    marks = mark if isinstance(mark, Mapping) else dict.fromkeys(named, mark)
+    if unknown := [name for name in marks if name not in named]:
         raise ValueError(f"mark names {unknown[0]!r}, which is not among the models {list(named)}.")
-    return [mark.get(name) for name in named]
+    return [(name, model, marks.get(name)) for name, model in named.items()]
 
 
 def check_matrix(matrix: Any, labels: Any) -> tuple[np.ndarray, list[Any]]:
