@@ -226,24 +226,32 @@ def test_plot(summary, run, option):
     picture = Path("out.svg").read_text(encoding="utf-8")
     assert f"{best['roc_auc']:.3f})" in picture
     assert "old (AP" in picture
-    assert "no such folder" in run(f"{BOTH} --plot absent/out.png", status=1)
-    assert "ends in .png" in run(f"{BOTH} --plot a.parquet", status=1)
 
 
 def test_refusals(run):
     Path("zero.csv").write_text("y,p,w\n1,1,0\n0,2,0\n")
-    assert "--max-bins" in run(f"{NEW} --group g --max-bins 9", status=1)
     assert "'w' is zero" in run("zero.csv --label y --score p --weight w", status=1)
     assert run("a.parquet --label y --score p --json", status=1) == (
         "fastroc: a.parquet: there is no column 'p'. The columns are 'y', 'old', 'new', 'w', 'g'.\n"
     )
 
 
-@pytest.mark.parametrize("option", ["--threshold nan", "--threshold 0,5", "--max-bins 1"])
-def test_bad_option_values(capsys, option):
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--threshold", "nan"], "--threshold: expected a finite number"),
+        (["--threshold", "0,5"], "--threshold: expected a finite number"),
+        (["--max-bins", "1"], "--max-bins: expected a whole number"),
+        (["--group", "g", "--max-bins", "9"], "--group needs every row"),
+        (["--plot", "absent/out.png"], "no such folder"),
+        (["--plot", "a.parquet"], "--plot: expected a .png"),
+        (["--weight", ""], "name is empty"),  # It would pick pandas' unnamed index.
+    ],
+)
+def test_bad_arguments_exit_with_2(capsys, options, message):
     with pytest.raises(SystemExit, match="2"):
-        main(["evaluate", *NEW.split(), *option.split()])
-    assert f"argument {option.split()[0]}: expected" in capsys.readouterr().err
+        main(["evaluate", *NEW.split(), *options])
+    assert message in capsys.readouterr().err
 
 
 def test_progress_shows_on_a_terminal(monkeypatch):
@@ -275,9 +283,3 @@ def test_the_demo_needs_no_extra_and_evaluate_names_its_own():
     assert done.returncode == 1
     assert done.stderr.startswith("fastroc: ")
     assert 'pip install ".[cli]"' in done.stderr
-
-
-def test_an_empty_name_does_not_pick_the_unnamed_index(frame, capsys):
-    frame.to_csv("a.csv")
-    assert main(["evaluate", "a.csv", "--label", "y", "--score", "new", "--weight", ""]) == 1
-    assert "name is empty" in capsys.readouterr().err

@@ -45,7 +45,7 @@ def parquet(name="a.parquet", **columns):
 
 def read(*files, label="y", score="p", pos_label=None):
     batches = list(read_rows(files, Columns(label, [score], None, None), pos_label))
-    scores = [value for batch in batches for value in batch.scores[0].tolist()]
+    scores = [value for batch in batches for value in batch.scores[score].tolist()]
     return np.concatenate([batch.positive for batch in batches]).tolist(), scores
 
 
@@ -238,6 +238,9 @@ def test_a_bad_weight_or_group_names_its_column():
     file = save("y,p,w,g\n1,0.9,1,a\n0,0.1,-2,\n")
     with pytest.raises(ValueError, match="row 2 of column 'w' has a negative weight"):
         list(read_rows([file], Columns("y", ["p"], "w", None), None))
+    other = save("y,sample_weight,w\n1,0.9,-1\n", "b.csv")
+    with pytest.raises(ValueError, match="row 1 of column 'w' has a negative weight"):
+        list(read_rows([other], Columns("y", ["sample_weight"], "w", None), None))
     with pytest.raises(ValueError, match="row 2 of column 'g' has no value"):
         list(read_rows([file], Columns("y", ["p"], None, "g"), None))
 
@@ -255,7 +258,9 @@ def test_scores_are_not_rounded():
     assert read(save(f'{{"y": 0, "p": {2**64 - 1}}}', "a.jsonl"))[1] == [2**64 - 1]
     assert read(parquet(y=[0, 1], p=big))[1] == big
     narrow = parquet("narrow.parquet", y=[1], p=np.float32([0.7]))
-    assert next(read_rows([narrow], Columns("y", ["p"], None, None), None)).scores[0].dtype == "f4"
+    assert (
+        next(read_rows([narrow], Columns("y", ["p"], None, None), None)).scores["p"].dtype == "f4"
+    )
     assert read(narrow, save("y,p\n1,0.7\n"))[1] == [float(np.float32(0.7)), 0.7]
 
 

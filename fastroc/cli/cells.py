@@ -5,7 +5,9 @@ than reading millions of rows. This module uses neither.
 """
 
 import re
+from collections.abc import Callable
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +15,6 @@ import pyarrow.compute as pc
 
 from fastroc._inputs.arrays import FILL_OR_DROP
 from fastroc._inputs.errors import BadValueError
-from fastroc._inputs.numbers import check_scores
 from fastroc.cli.header import listing, quoted
 
 _NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,9})?$"
@@ -27,6 +28,28 @@ def first_true(flags: pa.Array) -> int | None:
     return int(np.from_dlpack(flags.cast(pa.int8())).argmax()) if flags.true_count else None
 
 
+class Column:
+    """One batch of a column's cells, trimmed and with none empty. It words their errors."""
+
+    def __init__(self, cells: pa.Array, name: str, rows_before: int) -> None:
+        self.cells, self.name, self.rows_before = cells, name, rows_before
+        if cells.null_count:
+            self.refuse_any(cells.is_null(), "no value", FILL_OR_DROP)
+        if pa.types.is_string(cells.type):
+            self.cells = pc.utf8_trim_whitespace(cells)
+            is_empty = pc.invert(pc.binary_length(self.cells).cast(pa.bool_()))
+            self.refuse_any(is_empty, "no value", FILL_OR_DROP)
+
+    def error(self, row: Any, problem: str, remedy: str) -> ValueError:
+        """A `{}` in `problem` shows the cell."""
+        place = f"row {self.rows_before + row + 1} of column {self.name!r}"
+        return ValueError(f"{place} has {problem.format(quoted(self.cells[row]))}. {remedy}")
+
+    def refuse_any(self, bad: pa.Array, problem: str, remedy: str) -> None:
+        if (row := first_true(bad)) is not None:
+            raise self.error(row, problem, remedy)
+
+
 class Labels:
     """Tells the positive rows, and sees that all files together hold two classes at most."""
 
@@ -35,8 +58,8 @@ class Labels:
         self.positive = 1 if pos_label is None else _class_of(pos_label)
         self.seen: dict[Decimal | str, str] = {}  # each class, as it was first spelled
 
-    def read(self, column: pa.Array) -> np.ndarray:
-        encoded = _filled(column, self.name).dictionary_encode()
+    def read(self, column: Column) -> np.ndarray:
+        encoded = column.cells.dictionary_encode()
         codes: np.ndarray = np.from_dlpack(encoded.indices)
         is_positive = []
         # In order of appearance, so the first bad value is also the first bad row.
@@ -44,8 +67,7 @@ class Labels:
             label = _class_of(str(value))
             self.seen.setdefault(label, str(value))
             if fault := self._fault(label):
-                problem, row = fault[0].format(quoted(value)), int(np.argmax(codes == code))
-                raise BadValueError(self.name, problem, row, fault[1])
+                raise column.error(int(np.argmax(codes == code)), *fault)
             is_positive.append(label == self.positive)
         return np.array(is_positive).take(codes)
 
@@ -84,10 +106,17 @@ class Numbers:
     def __init__(self, separator: str | None) -> None:
         self.trusted_mark = None if separator == ";" else "."
         self.mark: str | None = None
-        self.doubt: BadValueError | None = None  # to be raised if it outlasts the file
+        self.doubt: ValueError | None = None  # to be raised if it outlasts the file
 
-    def read(self, column: pa.Array, name: str, first_row: int) -> np.ndarray:
-        cells = _filled(column, name)
+    def read(self, column: Column, check: Callable[[np.ndarray], Any]) -> Any:
+        """What `check`, one of the library's, makes of the numbers."""
+        try:
+            return check(self._parse(column))
+        except BadValueError as error:
+            raise column.error(error.position, error.problem.rstrip(","), error.remedy) from None
+
+    def _parse(self, column: Column) -> np.ndarray:
+        cells = column.cells
         if not pa.types.is_string(cells.type):
             return np.from_dlpack(cells.cast(pa.int8()) if cells.type == pa.bool_() else cells)
         try:
@@ -96,47 +125,46 @@ class Numbers:
         except pa.ArrowInvalid:
             malformed = pc.invert(pc.match_substring_regex(cells, _NUMBER))
             remedy = "Give a plain number, without units or thousands separators."
-            _refuse_any(name, cells, malformed, "{}, which is not a number", remedy)
+            column.refuse_any(malformed, "{}, which is not a number", remedy)
             raise
-        self._check_marks(cells, name, first_row)
-        if not _is_large(values):
-            return values
-        exact = [parse_number(cell) for cell in points.to_pylist()]
-        return check_scores(np.array(exact, dtype=object), name)
+        self._check_marks(column)
+        if values.max() >= _EXACT_IN_FLOAT64 or values.min() <= -_EXACT_IN_FLOAT64:
+            return np.array([_exact_number(cell) for cell in points.to_pylist()], dtype=object)
+        return values
 
-    def _check_marks(self, cells: pa.Array, name: str, first_row: int) -> None:
+    def _check_marks(self, column: Column) -> None:
+        cells = column.cells
         marked = {mark: pc.match_substring(cells, mark) for mark in _MARK_NAMES}
         starts = {mark: row for mark in marked if (row := first_true(marked[mark])) is not None}
         for mark in sorted(starts, key=starts.__getitem__):
             self.mark = self.mark or mark
             if mark != self.mark:
                 remedy = f"Other numbers have a {_MARK_NAMES[self.mark]}. Use one decimal mark."
-                _refuse_any(name, cells, marked[mark], f"a {_MARK_NAMES[mark]} in {{}}", remedy)
+                column.refuse_any(marked[mark], f"a {_MARK_NAMES[mark]} in {{}}", remedy)
             if mark == self.trusted_mark:
                 continue
             unclear = pc.match_substring_regex(cells, _MAY_BE_THOUSANDS)
             if unclear.true_count < marked[mark].true_count:
                 self.trusted_mark, self.doubt = mark, None
             elif self.doubt is None:
-                problem = f"an ambiguous number ({quoted(cells[starts[mark]])})"
                 remedy = (
                     f"Its {_MARK_NAMES[mark]} may mark decimals or thousands. "
                     "Remove thousands separators, or give decimals a fourth digit."
                 )
-                self.doubt = BadValueError(name, problem, first_row + starts[mark], remedy)
+                self.doubt = column.error(starts[mark], "an ambiguous number ({})", remedy)
 
 
-def parse_number(text: str) -> int | float:
+def _exact_number(text: str) -> int | float:
     """A whole number exactly, and any other as the nearest float64."""
     whole = re.fullmatch(r"([-+]?\d{1,400})(\.0*)?", text)
     return int(whole[1]) if whole else float(text)
 
 
-def read_groups(column: pa.Array, name: str) -> pa.DictionaryArray:
+def read_groups(column: Column) -> pa.DictionaryArray:
     """Group names as text, so that 7 in a Parquet file is the 7 of a CSV file."""
-    if pa.types.is_floating(column.type):
-        _refuse_any(name, column, pc.is_null(column, nan_is_null=True), "no value", FILL_OR_DROP)
-    encoded = _filled(column, name).dictionary_encode()
+    if pa.types.is_floating(column.cells.type):
+        column.refuse_any(pc.is_nan(column.cells), "no value", FILL_OR_DROP)
+    encoded = column.cells.dictionary_encode()
     return pa.DictionaryArray.from_arrays(encoded.indices, encoded.dictionary.cast(pa.string()))
 
 
@@ -146,27 +174,8 @@ def join_groups(parts: list[pa.DictionaryArray]) -> tuple[list[str], np.ndarray]
     return joined.dictionary.to_pylist(), np.from_dlpack(joined.indices)
 
 
-def _filled(column: pa.Array, name: str) -> pa.Array:
-    if column.null_count:
-        _refuse_any(name, column, column.is_null(), "no value", FILL_OR_DROP)
-    if pa.types.is_string(column.type):
-        column = pc.utf8_trim_whitespace(column)
-        is_empty = pc.invert(pc.binary_length(column).cast(pa.bool_()))
-        _refuse_any(name, column, is_empty, "no value", FILL_OR_DROP)
-    return column
-
-
-def _refuse_any(name: str, cells: pa.Array, bad: pa.Array, problem: str, remedy: str) -> None:
-    if (row := first_true(bad)) is not None:
-        raise BadValueError(name, problem.format(quoted(cells[row])), row, remedy)
-
-
 def _class_of(text: str) -> Decimal | str:
     """One value for every spelling of a class: `TRUE`, `1`, `1.0` and `1,00` are the same."""
     text = text.strip().casefold()
     text = {"true": "1", "false": "0"}.get(text, text)
     return Decimal(text.replace(",", ".")) if re.match(_NUMBER, text) else text
-
-
-def _is_large(values: np.ndarray) -> bool:
-    return bool(values.max() >= _EXACT_IN_FLOAT64 or values.min() <= -_EXACT_IN_FLOAT64)

@@ -10,17 +10,9 @@ from fastroc.cli.rows import Columns, read_rows
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.group is not None and args.max_bins:
-        raise ValueError(
-            "--group needs every row, which --max-bins does not keep. Use one of them."
-        )
-    if args.plot is not None:
-        from fastroc.cli import figure
-
-        figure.check_path(args.plot)  # Before a long read, not after it.
+    if args.plot:  # A missing extra shows before a long read, not after it.
+        from fastroc import plot
     columns = Columns(args.label, list(dict.fromkeys(args.score)), args.weight, args.group)
-    if not all(name.strip() for name in columns.names()):  # It would match an unnamed index.
-        raise ValueError("a column's name is empty. See --label, --score, --weight and --group.")
     batches = read_rows(args.files, columns, args.pos_label)
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("ignore")  # Other libraries' deprecations are no notes on the data.
@@ -34,7 +26,13 @@ def run(args: argparse.Namespace) -> None:
     text = report.as_json(answers) if args.json else report.as_text(answers)
     encoding = sys.stdout.encoding or "utf-8"  # It may lack the letters of a name.
     print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
-    if args.plot is not None:
+    if args.plot:
+        from matplotlib.figure import Figure  # Unlike pyplot, it needs no display.
+
         ranked = {model["name"]: results.evaluations[model["name"]] for model in answers["models"]}
-        with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
-            figure.save(args.plot, ranked, results.points)  # The notes have those warnings.
+        figure = Figure(figsize=(10, 4.5), layout="constrained")
+        left, right = figure.subplots(1, 2)
+        with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):  # In notes.
+            plot.roc(ranked, ax=left, mark=results.points)
+            plot.precision_recall(ranked, ax=right, mark=results.points)
+        figure.savefig(args.plot, dpi=150)

@@ -11,7 +11,10 @@ from fastroc._optional import needs_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    parser = _parser()
+    args = parser.parse_args(argv)
+    if args.command == "evaluate" and args.group and args.max_bins:
+        parser.error("--group needs every row, which --max-bins does not keep. Use one of them.")
     try:
         if args.command == "demo":
             from fastroc.cli import demo
@@ -47,16 +50,22 @@ def _parser() -> argparse.ArgumentParser:
     about = "report on the predictions in files"
     add = commands.add_parser("evaluate", help=about, description=about).add_argument
     add("files", nargs="+", metavar="FILE", help="CSV, TSV, JSON Lines (also .gz, .zst) or Parquet")
-    add("--label", required=True, metavar="COL", help="the true classes")
+    add("--label", required=True, type=_column, metavar="COL", help="the true classes")
     add(
         "--score",
         required=True,
         action="append",
+        type=_column,
         metavar="COL",
         help="a model's scores, higher meaning positive; repeat it to compare models",
     )
-    add("--weight", metavar="COL", help="the weight of each row")
-    add("--group", metavar="COL", help="also give the AUC within each value of this column")
+    add("--weight", type=_column, metavar="COL", help="the weight of each row")
+    add(
+        "--group",
+        type=_column,
+        metavar="COL",
+        help="also give the AUC within each value of this column",
+    )
     add("--pos-label", metavar="VALUE", help="the positive class (default: 1 or true)")
     add(
         "--threshold",
@@ -66,13 +75,28 @@ def _parser() -> argparse.ArgumentParser:
         "join a negative one to the option, as in --threshold=-1e-05",
     )
     add("--max-bins", type=_two_or_more, metavar="N", help="bound memory; areas get bounds")
-    add("--plot", metavar="OUT.png", help="save the ROC and precision-recall curves")
+    add("--plot", type=_picture, metavar="OUT.png", help="save the ROC and precision-recall curves")
     add("--json", action="store_true", help="print JSON in place of the report")
 
     about = "time the AUC of simulated predictions"
     add = commands.add_parser("demo", help=about, description=about).add_argument
     add("--rows", type=_two_or_more, default=10_000_000, metavar="N", help="default: ten million")
     return parser
+
+
+def _column(name: str) -> str:
+    if not name.strip():  # It would match an unnamed index.
+        raise argparse.ArgumentTypeError("expected a column, but the name is empty")
+    return name
+
+
+def _picture(path: str) -> str:
+    """Checked before a long read, not after it."""
+    if not path.lower().endswith((".png", ".svg", ".pdf")):
+        raise argparse.ArgumentTypeError(f"expected a .png, .svg or .pdf file; got {path!r}")
+    if not os.path.isdir(folder := os.path.dirname(path) or "."):
+        raise argparse.ArgumentTypeError(f"cannot save in {folder!r}: no such folder")
+    return path
 
 
 def _threshold(text: str) -> int | float:

@@ -2,11 +2,11 @@
 
 import json
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from fastroc.cli.summary import RATES, Summary
 from fastroc.results.confusion import COUNTS
+from fastroc.results.tables import align, format_p_value
 
 MOST_GROUPS_SHOWN = 20
 
@@ -56,72 +56,52 @@ def _areas(models: list[Summary]) -> list[str]:
         low, high = math.floor(low * 1e6) / 1e6, math.ceil(high * 1e6) / 1e6
         return f"{model[key]:.6f} (bounds {low:.6f} to {high:.6f})"
 
-    intervals = [model["roc_auc_interval"] for model in models]
-    columns = {"AUC": [area(model, "roc_auc") for model in models]}
-    if any(intervals):
-        columns["95% interval"] = [_range(interval) if interval else "" for interval in intervals]
-    columns["average precision"] = [area(model, "average_precision") for model in models]
-    return _table([("model", [model["name"] for model in models]), *columns.items()])
+    rows = [["model", "AUC", "95% interval", "average precision"]]
+    for model in models:
+        interval = _range(model["roc_auc_interval"]) if model["roc_auc_interval"] else ""
+        auc, precision = area(model, "roc_auc"), area(model, "average_precision")
+        rows.append([model["name"], auc, interval, precision])
+    if not any(model["roc_auc_interval"] for model in models):
+        rows = [row[:2] + row[3:] for row in rows]
+    return align(rows, first_to_left=True)
 
 
 def _points(models: list[Summary], rule: str) -> list[str]:
     title = "At the given threshold" if rule == "given" else "At the threshold with the best F1"
-    columns = [
-        ("model", [model["name"] for model in models]),
-        # In full, so that a copied threshold selects the same rows.
-        ("threshold", [str(model["threshold"]) for model in models]),
-        *((key.upper() if len(key) < 4 else key, [_rate(m[key]) for m in models]) for key in RATES),
-        *((key.upper(), [_count(model[key]) for model in models]) for key in COUNTS),
-    ]
-    return [f"{title} (positive where score >= threshold)", *_table(columns)]
+    rows = [["model", "threshold", *(k.upper() if len(k) < 4 else k for k in (*RATES, *COUNTS))]]
+    for model in models:
+        rates, counts = (_rate(model[k]) for k in RATES), (_count(model[k]) for k in COUNTS)
+        # The threshold in full, so that a copied one selects the same rows.
+        rows.append([model["name"], str(model["threshold"]), *rates, *counts])
+    return [f"{title} (positive where score >= threshold)", *align(rows, first_to_left=True)]
 
 
 def _comparisons(pairs: list[Summary]) -> list[str]:
-    def p_value(p: float) -> str:
-        return "undefined" if math.isnan(p) else "<1e-300" if p < 1e-300 else f"{p:.3g}"
-
-    columns = [
-        ("pair", [f"{pair['better']} - {pair['worse']}" for pair in pairs]),
-        ("AUC difference", [_rate(pair["difference"], 6) for pair in pairs]),
-        ("95% interval", [_range(pair) for pair in pairs]),
-        ("p-value", [p_value(pair["p_value"]) for pair in pairs]),
-    ]
     title = "Paired DeLong tests, p-values Holm-adjusted" if pairs[1:] else "Paired DeLong test"
-    return [title, *_table(columns)]
+    rows = [["pair", "AUC difference", "95% interval", "p-value"]]
+    for pair in pairs:
+        names, difference = f"{pair['better']} - {pair['worse']}", _rate(pair["difference"], 6)
+        p_value = "undefined" if math.isnan(pair["p_value"]) else format_p_value(pair["p_value"])
+        rows.append([names, difference, _range(pair), p_value])
+    return [title, *align(rows, first_to_left=True)]
 
 
 def _groups(models: list[Summary]) -> list[str]:
-    first = models[0]["by_group"]
-    shown, total = first["groups"][:MOST_GROUPS_SHOWN], len(first["groups"])
-    columns = [
-        ("group", [*(row["group"] for row in shown), "(mean by rows)", "(plain mean)"]),
-        *(
-            (key, [*(_count(row[key]) for row in shown), "", ""])
-            for key in ("positives", "negatives")
-        ),
-    ]
-    for model in models:
-        result = model["by_group"]
-        areas = [row["roc_auc"] for row in result["groups"][: len(shown)]]
-        areas += [result["mean_by_rows"], result["mean_uniform"]]
-        columns.append((model["name"], [_rate(area, 6) for area in areas]))
-    title = f"AUC by group: {total:,} in all"
-    if first["undefined"]:
-        title += f", of which {first['undefined']:,} with one class and not in the means"
-    lines = _table(columns)
-    if total > len(shown):
-        lines.insert(-2, f"... {total - len(shown):,} more, which --json lists")
+    results = [model["by_group"] for model in models]
+    groups, undefined = results[0]["groups"], results[0]["undefined"]
+    title = f"AUC by group: {len(groups):,} in all"
+    if undefined:
+        title += f", of which {undefined:,} with one class and not in the means"
+    rows = [["group", "positives", "negatives", *(model["name"] for model in models)]]
+    for at, row in enumerate(groups[:MOST_GROUPS_SHOWN]):
+        areas = (_rate(result["groups"][at]["roc_auc"], 6) for result in results)
+        rows.append([row["group"], _count(row["positives"]), _count(row["negatives"]), *areas])
+    for name, key in [("(mean by rows)", "mean_by_rows"), ("(plain mean)", "mean_uniform")]:
+        rows.append([name, "", "", *(_rate(result[key], 6) for result in results)])
+    lines = align(rows, first_to_left=True)
+    if len(groups) > MOST_GROUPS_SHOWN:
+        lines.insert(-2, f"... {len(groups) - MOST_GROUPS_SHOWN:,} more, which --json lists")
     return [title, *lines]
-
-
-def _table(columns: Sequence[tuple[str, list[str]]]) -> list[str]:
-    """The first column to the left and the others to the right, with control codes escaped."""
-    padded: list[list[str]] = []
-    for title, cells in columns:
-        texts = [text if text.isprintable() else repr(text) for text in (title, *cells)]
-        pad, width = str.rjust if padded else str.ljust, max(map(len, texts))
-        padded.append([pad(text, width) for text in texts])
-    return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
 
 
 def _rate(value: float, digits: int = 4) -> str:

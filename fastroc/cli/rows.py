@@ -1,16 +1,16 @@
 """The checked rows of all files, in batches, with errors that name the file, column and row."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, cast
+from itertools import repeat
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 from tqdm import tqdm
 
-from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.numbers import check_scores, check_weights
-from fastroc.cli.cells import Labels, Numbers, read_groups
+from fastroc.cli.cells import Column, Labels, Numbers, read_groups
 from fastroc.cli.tables import Table, connect, explain, find_files, open_table
 
 PROGRESS_AFTER_SECONDS = 1.0
@@ -29,7 +29,7 @@ class Columns(NamedTuple):
 
 class Batch(NamedTuple):
     positive: np.ndarray
-    scores: list[np.ndarray]
+    scores: dict[str, np.ndarray]
     weights: np.ndarray | None
     groups: pa.DictionaryArray | None
 
@@ -63,25 +63,18 @@ def _check_table(table: Table, columns: Columns, labels: Labels) -> Iterator[Bat
     for arrays in table.batches:
         if len(arrays[0]) == 0:
             continue
-        cells = dict(zip(columns.names(), arrays, strict=True))
-        weight, group = columns.weight, columns.group
-        try:
-            positive = labels.read(cells[columns.label])
-            scores = [check_scores(numbers.read(cells[s], s, rows), s) for s in columns.scores]
-            weights = None if weight is None else numbers.read(cells[weight], weight, rows)
-            if weights is not None:
-                check_weights(weights, allow_all_zero=True)
-            groups = None if group is None else read_groups(cells[group], group)
-        except BadValueError as error:
-            name = error.argument if error.argument in cells else str(weight)
-            raise _locate(error, name, rows) from None
-        rows += len(positive)
-        yield Batch(positive, scores, weights, groups)
+        # In the order of `Columns.names`.
+        cells = map(Column, arrays, columns.names(), repeat(rows))
+        yield Batch(
+            labels.read(next(cells)),
+            {name: numbers.read(next(cells), check_scores) for name in columns.scores},
+            numbers.read(next(cells), _check_weights) if columns.weight else None,
+            read_groups(next(cells)) if columns.group else None,
+        )
+        rows += len(arrays[0])
     if numbers.doubt:
-        raise _locate(numbers.doubt, numbers.doubt.argument, 0)
+        raise numbers.doubt
 
 
-def _locate(error: BadValueError, name: str, rows_before: int) -> ValueError:
-    row = rows_before + cast(int, error.position) + 1
-    problem = error.problem.rstrip(",")
-    return ValueError(f"row {row} of column {name!r} has {problem}. {error.remedy}")
+def _check_weights(weights: np.ndarray) -> np.ndarray:
+    return check_weights(weights, allow_all_zero=True)[0]  # Another batch may have the weight.

@@ -30,7 +30,12 @@ class Results(NamedTuple):
 
 
 def in_memory(batches: Iterable[Batch], columns: Columns, threshold: float | None) -> Results:
-    positive, scores, weights, groups = _join(list(batches), columns)
+    parts = list(batches)
+    positive = np.concatenate([part.positive for part in parts])
+    scores = {name: _join_scores(name, parts) for name in columns.scores}
+    weights = np.concatenate([part.weights for part in parts]) if columns.weight else None
+    groups = join_groups([part.groups for part in parts]) if columns.group else None
+    del parts  # They are as large as what was joined.
     comparison = None
     if len(scores) > 1 and weights is None:
         comparison = fastroc.compare(positive, scores)
@@ -59,7 +64,7 @@ def in_bins(
     rows = positive_rows = 0
     for positive, scores, weights, _ in batches:
         rows, positive_rows = rows + len(positive), positive_rows + int(np.count_nonzero(positive))
-        for name, column in zip(columns.scores, scores, strict=True):
+        for name, column in scores.items():
             with _naming_column(name):
                 accumulators[name].update(positive, column, weights)
             if cuts is not None and (weights is None or weights.any()):
@@ -101,18 +106,10 @@ def summarize(results: Results, columns: Columns, threshold: float | None) -> Su
     }
 
 
-def _join(batches: list[Batch], columns: Columns) -> tuple[Any, dict[str, np.ndarray], Any, Any]:
-    positive, scores, weights, groups = zip(*batches, strict=True)
-    joined = {}
-    for name, parts in zip(columns.scores, zip(*scores, strict=True), strict=True):
-        with _naming_column(name):
-            joined[name] = np.concatenate(parts, dtype=common_score_type(parts), casting="unsafe")
-    return (
-        np.concatenate(positive),
-        joined,
-        None if columns.weight is None else np.concatenate(weights),
-        None if columns.group is None else join_groups(list(groups)),
-    )
+def _join_scores(name: str, batches: list[Batch]) -> np.ndarray:
+    parts = [batch.scores[name] for batch in batches]
+    with _naming_column(name):
+        return np.concatenate(parts, dtype=common_score_type(parts), casting="unsafe")
 
 
 @contextmanager

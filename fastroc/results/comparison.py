@@ -9,9 +9,9 @@ import numpy as np
 
 from fastroc._inputs.inference import check_two_models
 from fastroc.results.evaluation import Evaluation
-from fastroc.results.interval import Interval
+from fastroc.results.interval import Interval, interval_columns
 from fastroc.results.paired import PairedTest, holm, paired_test
-from fastroc.results.tables import format_table, format_value
+from fastroc.results.tables import align, format_p_value, format_value, printable
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,7 +64,7 @@ class Comparison:
             return {
                 "better": _text([better for better, _ in self.tests]),
                 "worse": _text([worse for _, worse in self.tests]),
-                **_interval_columns("difference", [test.difference for test in tests]),
+                **interval_columns("difference", [test.difference for test in tests]),
                 "z": np.array([test.z for test in tests]),
                 "p_value": np.array(list(self._adjusted.values())),
                 "unadjusted_p_value": np.array([test.p_value for test in tests]),
@@ -72,7 +72,7 @@ class Comparison:
         best, *others = self.models
         return {
             "model": _text(self.models),
-            **_interval_columns("roc_auc", list(self.intervals.values())),
+            **interval_columns("roc_auc", self.intervals.values()),
             "behind": np.array([0.0, *(self.tests[best, m].difference.estimate for m in others)]),
             "p_value": np.array([np.nan, *(self._adjusted[best, m] for m in others)]),
         }
@@ -91,28 +91,27 @@ class Comparison:
             )
         return f"{caption}; p-value of the paired test" if self.tests else caption
 
-    def _cells(self) -> dict[str, list[str]]:
-        columns = self.to_dict()
-        cells = {"model": [n if n.isprintable() else repr(n) for n in map(str, self.models)]}
-        for name in ("roc_auc", "low", "high"):
-            cells[name] = [format_value(name, value) for value in columns[name].tolist()]
-        if self.tests:
-            cells["behind"] = ["", *(f"{gap:.6g}" for gap in columns["behind"][1:])]
-            p_values = columns["p_value"][1:]
-            cells["p_value"] = ["", *("<1e-300" if p < 1e-300 else f"{p:.3g}" for p in p_values)]
-        return cells
+    def _rows(self) -> list[list[str]]:
+        """The printed cells, headings first."""
+        rows = [["model", "roc_auc", "low", "high", "behind", "p_value"]]
+        for name, auc in self.intervals.items():
+            areas = (format_value("roc_auc", area) for area in (auc.estimate, auc.low, auc.high))
+            gap = p_value = ""
+            if (pair := (self.best, name)) in self.tests:
+                gap = f"{self.tests[pair].difference.estimate:.6g}"
+                p_value = format_p_value(self._adjusted[pair])
+            rows.append([printable(str(name)), *areas, gap, p_value])
+        return rows if self.tests else [row[:-2] for row in rows]
 
     def __repr__(self) -> str:
-        cells = {name: _text(column) for name, column in self._cells().items()}
-        lines = format_table(cells, len(self.evaluations)).split("\n")
-        return "\n".join([self._caption(), *(line.rstrip() for line in lines)])
+        return "\n".join([self._caption(), *align(self._rows())])
 
     def _repr_html_(self) -> str:
-        cells = self._cells()
-        head = "".join(f"<th>{name}</th>" for name in cells)
+        headings, *rows = self._rows()
+        head = "".join(f"<th>{name}</th>" for name in headings)
         body = "".join(
             "<tr>" + "".join(f"<td>{html.escape(cell)}</td>" for cell in row) + "</tr>"
-            for row in zip(*cells.values(), strict=True)
+            for row in rows
         )
         # The classes keep notebooks from typesetting a name between two dollar signs.
         return (
@@ -123,16 +122,3 @@ class Comparison:
 
 def _text(names: list[Any]) -> np.ndarray:
     return np.array([str(name) for name in names], dtype=str)
-
-
-def _interval_columns(estimate: str, intervals: list[Interval]) -> dict[str, np.ndarray]:
-    fields = {
-        estimate: "estimate",
-        "low": "low",
-        "high": "high",
-        "standard_error": "standard_error",
-    }
-    return {
-        name: np.array([getattr(interval, field) for interval in intervals])
-        for name, field in fields.items()
-    }

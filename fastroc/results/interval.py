@@ -1,5 +1,6 @@
 """An estimate with its confidence interval."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -8,6 +9,8 @@ import numpy as np
 
 from fastroc._inputs.questions import check_level
 from fastroc.results.tables import as_columns, format_table, format_value
+
+_ENDS_AND_ERROR = ("low", "high", "standard_error")
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +33,7 @@ class Interval:
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """Columns for `pandas.DataFrame` or `polars.DataFrame`."""
-        return as_columns(self, ("estimate", "low", "high", "standard_error"))
+        return as_columns(self, ("estimate", *_ENDS_AND_ERROR))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Interval):
@@ -48,6 +51,12 @@ class Interval:
             f"Interval({estimate}, {level} from {low} to {high}, "
             f"standard error {self.standard_error:.3g}, {self.method})"
         )
+
+
+def interval_columns(name: str, intervals: Collection[Interval]) -> dict[str, np.ndarray]:
+    """A row for each interval, with the estimates under `name`."""
+    columns = {key: np.array([getattr(each, key) for each in intervals]) for key in _ENDS_AND_ERROR}
+    return {name: np.array([each.estimate for each in intervals]), **columns}
 
 
 def critical_value(level: float) -> float:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fastroc.results.interval import Interval, critical_value
+from fastroc.results.interval import Interval, critical_value, interval_columns
+from fastroc.results.tables import as_columns
 
 
 @dataclass(frozen=True, repr=False)
@@ -19,9 +20,8 @@ class PairedTest:
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """Columns of one row for `pandas.DataFrame` or `polars.DataFrame`."""
-        columns = self.difference.to_dict()
-        test = {"z": np.array([self.z]), "p_value": np.array([self.p_value])}
-        return {"difference": columns.pop("estimate"), **columns, **test}
+        difference = interval_columns("difference", [self.difference])
+        return difference | as_columns(self, ("z", "p_value"))
 
     def __repr__(self) -> str:
         return (

@@ -1,6 +1,6 @@
 """Results as columns, and columns as text."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -25,15 +25,31 @@ def format_table(columns: Mapping[str, np.ndarray], rows: int | None = None) -> 
     if rows is None:
         rows = len(next(iter(columns.values())))
         columns = {name: column[shown_rows(rows)] for name, column in columns.items()}
-    cells = []
-    for name, column in columns.items():
-        texts = [name, *(format_value(name, value) for value in column.tolist())]
-        width = max(map(len, texts))
-        cells.append([text.rjust(width) for text in texts])
-    lines = ["  ".join(line) for line in zip(*cells, strict=True)]
+    cells = [[format_value(name, x) for x in column.tolist()] for name, column in columns.items()]
+    lines = align([list(columns), *zip(*cells, strict=True)])
     if hidden := rows - (len(lines) - 1):
         lines.insert(1 + _ROWS_AT_EACH_END, f"... {hidden:,} more rows")
     return "\n".join(lines)
+
+
+def align(rows: Sequence[Sequence[str]], *, first_to_left: bool = False) -> list[str]:
+    """A line for each row of cells, with the columns flush right."""
+    padded: list[list[str]] = []
+    for column in zip(*rows, strict=True):
+        texts = [printable(text) for text in column]
+        pad = str.ljust if first_to_left and not padded else str.rjust
+        width = max(map(len, texts))
+        padded.append([pad(text, width) for text in texts])
+    return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
+
+
+def printable(text: str) -> str:
+    """Control codes in a user's name would reach the terminal."""
+    return text if text.isprintable() else repr(text)
+
+
+def format_p_value(p: float) -> str:
+    return "<1e-300" if p < 1e-300 else f"{p:.3g}"
 
 
 def format_value(name: str, value: Any) -> str:
