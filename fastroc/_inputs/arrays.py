@@ -3,12 +3,13 @@
 import contextlib
 import operator
 import sys
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
 
 from fastroc._inputs.errors import refuse_first
-from fastroc._inputs.frames import read_column
+from fastroc._inputs.frames import reader_of
 from fastroc._inputs.numbering import Coded
 
 FILL_OR_DROP = "Fill in or drop such rows."
@@ -22,12 +23,12 @@ def is_tensor(values: Any) -> bool:
 
 def is_bfloat16(values: Any) -> bool:
     """Whether `as_array` widens these values from bfloat16, which NumPy lacks, to float32."""
-    if isinstance(values, list | tuple):
-        return bool(values) and is_bfloat16(values[0]) and all(map(is_bfloat16, values))
+    if isinstance(values, (list, tuple)):
+        return bool(values) and all(map(is_bfloat16, values))
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, np.dtype):
         return dtype.kind == "V" and dtype.name == "bfloat16"
-    return str(dtype).endswith("bfloat16")
+    return dtype is not None and str(dtype).endswith("bfloat16")
 
 
 def as_array(values: Any, name: str) -> np.ndarray:
@@ -61,7 +62,7 @@ def as_column(array: np.ndarray, name: str) -> np.ndarray:
     raise ValueError(f"{name} must have shape (n,) or (n, 1); got {array.shape}.")
 
 
-def check_length(array: np.ndarray, name: str, rows: int) -> None:
+def check_length(array: Sized, name: str, rows: int) -> None:
     if len(array) != rows:
         raise ValueError(
             f"{name} has {len(array)} rows but y_true has {rows}. Their lengths must be equal."
@@ -84,10 +85,11 @@ def is_missing(value: Any) -> bool:
 
 
 def _convert(values: Any, name: str) -> np.ndarray | Coded:
-    if isinstance(values, Coded):
-        return values
-    if isinstance(values, list | tuple):
-        return _from_sequence(values, name)
+    if isinstance(values, (list, tuple)):
+        return values if isinstance(values, Coded) else _from_sequence(values, name)
+    kind: type = type(values)
+    if (read := reader_of(kind)) and (column := read(values)) is not None:
+        return column
     if is_tensor(values):
         return _from_tensor(values)
     if isinstance(values, np.ndarray):
@@ -95,8 +97,6 @@ def _convert(values: Any, name: str) -> np.ndarray | Coded:
             mask = np.ma.getmaskarray(values)
             refuse_first(name, np.asarray(values), mask, "a masked value", FILL_OR_DROP)
         return np.asarray(values)
-    if (column := read_column(values)) is not None:
-        return column
     if hasattr(values, "__dlpack__") and not hasattr(values, "__array__"):
         return _from_dlpack(values)
     try:

@@ -8,9 +8,11 @@ import numpy as np
 
 from fastroc._inputs.arrays import FILL_OR_DROP, as_array, as_array_or_coded, as_column, is_missing
 from fastroc._inputs.errors import BadValueError
-from fastroc._inputs.numbering import Coded, condense, look_up, number_objects
+from fastroc._inputs.numbering import FEW_ROWS, Coded, condense, look_up, number_objects
 
 NOT_A_LABEL = "Labels name classes: check the order of the arguments, or apply a threshold."
+_REAL = numbers.Real | np.bool_
+_MISSING = "a missing value ({})"
 
 
 def encode(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
@@ -24,15 +26,16 @@ def encode(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
         few = column.values[used]
     else:
         few, codes = condense(as_column(column, name))
-    if few.dtype.kind == "T":
-        few = few.astype(object)
-    if few.dtype.kind == "O":
+    if few.dtype.kind in "OT":
         distinct, ranks = _rank_objects(few, codes, name)
+    elif len(few) >= FEW_ROWS and few.dtype.kind in "iu" and (few[1:] > few[:-1]).all():
+        return few.copy(), codes
     else:
-        _refuse_any(name, few, codes, few != few, "a missing value ({})", FILL_OR_DROP)
-        if few.dtype.kind in "iu" and (few[1:] > few[:-1]).all():
-            return few.copy(), codes
-        distinct, ranks = np.unique(few, return_inverse=True)
+        if few.dtype.kind not in "biuUS":
+            _refuse_any(name, few, codes, few != few, _MISSING, FILL_OR_DROP)
+        distinct, ranks = _rank_values(few)
+    if len(codes) < FEW_ROWS:
+        return distinct, ranks[codes]
     if (ranks == np.arange(len(ranks))).all():
         return distinct, codes
     return distinct, look_up(ranks.astype(np.min_scalar_type(len(distinct))), codes)
@@ -53,27 +56,42 @@ def encode_labels(values: Any, name: str = "y_true") -> tuple[np.ndarray, np.nda
     return classes, codes
 
 
+def places_among(classes: list[Any], labels: list[Any]) -> np.ndarray:
+    """The index of each label in `classes`, or `len(classes)` if it is not there."""
+    absent = len(classes)
+    places = dict(zip(classes, range(absent), strict=True))
+    return np.array([places.get(label, absent) for label in labels], np.uint32)
+
+
+def _rank_values(few: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted distinct values, and the place of each of `few` among them."""
+    if len(few) >= FEW_ROWS:
+        return np.unique(few, return_inverse=True)
+    if few.dtype.kind == "b":  # Any byte but 0 can stand for True, and the search reads bytes.
+        few = few.view(np.uint8) != 0
+    ordered = np.sort(few)  # On so few, np.unique's own steps cost twice as much as these.
+    distinct = np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
+    return distinct, distinct.searchsorted(few)
+
+
 def _rank_objects(few: np.ndarray, codes: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted distinct objects, and the place of each of `few` among them."""
+    """`_rank_values` by Python's own order. Numbers come back in a numeric type."""
     try:
-        distinct, merged = number_objects(few)
+        objects, merged = number_objects(few.tolist())
     except TypeError as error:
         raise ValueError(f"{name} must hold one number or string a row; {error}.") from error
-    objects = distinct.tolist()
     kinds = set(map(type, objects))
     if kinds != {str}:
         missing = np.array([is_missing(value) for value in objects], dtype=bool)
-        _refuse_any(name, few, codes, missing[merged], "a missing value ({})", FILL_OR_DROP)
+        _refuse_any(name, few, codes, missing[merged], _MISSING, FILL_OR_DROP)
     try:
-        order = np.array(sorted(range(len(objects)), key=objects.__getitem__), dtype=np.intp)
+        order = sorted(range(len(objects)), key=objects.__getitem__)
     except TypeError as error:
         raise ValueError(f"{name} mixes kinds of value, such as text and numbers.") from error
-    ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(order))
-    distinct = distinct[order]
-    if all(issubclass(kind, numbers.Real | np.bool_) for kind in kinds):
-        distinct = as_array(distinct.tolist(), name)
-    return distinct, ranks[merged]
+    ordered, ranks = [objects[index] for index in order], np.array(order, np.intp).argsort()
+    if all(issubclass(kind, _REAL) for kind in kinds):
+        return as_array(ordered, name), ranks[merged]
+    return np.fromiter(ordered, object, len(ordered)), ranks[merged]
 
 
 def _is_fraction(label: Any) -> bool:

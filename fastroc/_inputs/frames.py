@@ -1,22 +1,27 @@
-"""Columns of pandas, Polars and Arrow. None of the three is imported before the user has."""
+"""Columns of pandas, Polars and Arrow. None of the three is imported before the user has.
 
+Text and categories come by their library's own codes, and other columns with nothing rounded.
+A table of one column is that column. A reader gives None for what needs no such care.
+"""
+
+import functools
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from fastroc._inputs.numbering import Coded, number_keys, number_strings
+from fastroc._inputs.numbering import FEW_ROWS, Coded, number_keys, number_strings
+
+Reader = Callable[[Any], np.ndarray | Coded | None]
 
 
-def read_column(values: Any) -> np.ndarray | Coded | None:
-    """Text and categories by their library's own codes, and other columns with nothing rounded.
-
-    None where these libraries need no special care. A table of one column is that column.
-    """
-    for library, read in _READERS.items():
-        module = sys.modules.get(library)
-        if module is not None and (column := read(module, values)) is not None:
-            return column
+@functools.lru_cache
+def reader_of(kind: type) -> Reader | None:
+    """For a class of one of these libraries, or a subclass."""
+    for base in kind.__mro__:
+        if (library := str(base.__module__).partition(".")[0]) in _READERS:
+            return functools.partial(_READERS[library], sys.modules[library])
     return None
 
 
@@ -25,7 +30,7 @@ def _read_pandas(pd: Any, values: Any) -> np.ndarray | Coded | None:
         if values.shape[1] != 1:
             return _pandas_table(values)
         values = values.iloc[:, 0]
-    if isinstance(values, pd.Series | pd.Index):
+    if isinstance(values, (pd.Series, pd.Index)):
         if isinstance(values.dtype, np.dtype):
             return np.asarray(values.values)
         values = values.array
@@ -57,18 +62,15 @@ def _read_polars(pl: Any, values: Any) -> np.ndarray | Coded | None:
     if not isinstance(values, pl.Series):
         return None
     dtype = values.dtype
-    if dtype.is_float():
-        return values.to_numpy()
-    if dtype.is_integer():
-        if values.null_count() or "128" in str(dtype):  # Both would come as floats.
-            return np.array(values.to_list(), dtype=object)
-    elif len(values) and dtype in (pl.Categorical, pl.Enum):
+    if dtype.is_integer() and (values.null_count() or "128" in str(dtype)):
+        return np.array(values.to_list(), dtype=object)  # They would come as floats.
+    if len(values) >= FEW_ROWS and dtype in (pl.Categorical, pl.Enum):
         keys = values.to_physical()
         rows, codes = number_keys(
             (keys.cast(pl.Int64).fill_null(-1) if keys.null_count() else keys).to_numpy()
         )
         return Coded(values.gather(rows).cast(pl.String).to_numpy(), codes)
-    elif len(values) and dtype == pl.String:
+    if len(values) >= 8 * FEW_ROWS and dtype == pl.String:  # Each step here is a whole query.
         rows, codes = number_keys(values.hash().to_numpy().view(np.int64))
         names = values.gather(rows)
         if names.gather(codes).equals(values):  # Otherwise two strings share a hash.
@@ -77,30 +79,38 @@ def _read_polars(pl: Any, values: Any) -> np.ndarray | Coded | None:
 
 
 def _read_arrow(pa: Any, values: Any) -> np.ndarray | Coded | None:
-    if isinstance(values, pa.Table | pa.RecordBatch) and values.num_columns == 1:
+    if isinstance(values, (pa.Table, pa.RecordBatch)) and values.num_columns == 1:
         values = values.column(0)
-    if not isinstance(values, pa.Array | pa.ChunkedArray):
+    if not isinstance(values, (pa.Array, pa.ChunkedArray)):
         return None
-    if values.type in (pa.string(), pa.string_view()):
-        values = values.cast(pa.large_string())
-    if isinstance(values, pa.ChunkedArray):
-        values = values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
-    if values.type == pa.large_string():
+    if len(values) >= FEW_ROWS and values.type in (
+        pa.string(),
+        pa.large_string(),
+        pa.string_view(),
+    ):
+        values = _one_chunk(pa, values.cast(pa.large_string()))
         if coded := _code_arrow_strings(pa, values):
             return coded
         values = values.dictionary_encode()
-    if pa.types.is_dictionary(values.type):
-        names, codes = _arrow_to_numpy(pa, values.dictionary), values.indices
-        if codes.null_count:
-            names, codes = _with_none(names), codes.cast(pa.int64()).fill_null(len(names))
-        return Coded(names, codes.to_numpy())
-    return _arrow_to_numpy(pa, values)
+    if not isinstance(values.type, pa.DictionaryType):
+        return _arrow_to_numpy(pa, values)
+    values = _one_chunk(pa, values)
+    names, codes = _arrow_to_numpy(pa, values.dictionary), values.indices
+    if codes.null_count:
+        names, codes = _with_none(names), codes.cast(pa.int64()).fill_null(len(names))
+    return Coded(names, codes.to_numpy())
+
+
+def _one_chunk(pa: Any, values: Any) -> Any:
+    if isinstance(values, pa.Array):
+        return values
+    return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
 
 
 def _code_arrow_strings(pa: Any, values: Any) -> Coded | None:
     """Straight from the buffers, which is quicker than Arrow's own dictionary encoding."""
     _, offsets, text = values.buffers()
-    if values.null_count or not len(values) or text is None:
+    if values.null_count or text is None:
         return None
     offsets = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)
     if (numbered := number_strings(np.frombuffer(text, np.uint8), offsets)) is None:

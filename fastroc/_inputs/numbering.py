@@ -2,7 +2,9 @@
 
 import itertools
 import math
-from typing import NamedTuple
+import operator
+from collections import defaultdict
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,9 +12,9 @@ from fastroc._kernels import numbering as kernels
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 
 # On fewer rows, NumPy's own sort costs less than the steps here.
-_FEW_ROWS = 512
-# The first table fits a core's own cache, and the second the shared one.
-_HASH_CAPACITIES = (1 << 15, 1 << 18)
+FEW_ROWS = 512
+# Hashing gives up past this many distinct keys. Only long columns repay the larger table.
+_FEW_KEYS, _MANY_KEYS = 1 << 15, 1 << 18
 _SLOTS_PER_KEY = 4
 
 Numbered = tuple[np.ndarray, np.ndarray]  # one row of each distinct key, and the rows' codes
@@ -29,7 +31,7 @@ def condense(column: np.ndarray) -> Coded:
     """Every value is some row's. They come in any order, and equal ones may not all be merged."""
     kind = column.dtype.kind
     numbered = None
-    if _FEW_ROWS <= len(column) < 2**32:
+    if FEW_ROWS <= len(column) < 2**32:
         if kind in "US":
             numbered = _number_fixed_width(column)
         elif kind == "O":
@@ -44,15 +46,13 @@ def condense(column: np.ndarray) -> Coded:
     return Coded(column[rows], codes)
 
 
-def number_objects(column: np.ndarray) -> Coded:
-    """The distinct objects, by Python's own equality."""
-    first_rows: dict[object, int] = {}
-    firsts = map(first_rows.setdefault, column.tolist(), itertools.count())
-    first_of_row = np.fromiter(firsts, np.intp, len(column))
-    rows = np.fromiter(first_rows.values(), np.intp, len(first_rows))
-    code_of_first = np.empty(len(column), np.intp)
-    code_of_first[rows] = np.arange(len(rows))
-    return Coded(column[rows], code_of_first[first_of_row])
+def number_objects(objects: list[Any]) -> tuple[list[Any], np.ndarray]:
+    """The distinct objects by Python's own equality, as they first appear, and the rows' codes."""
+    if len(objects) < 2:  # An itemgetter, the quickest way to look up many, takes two or more.
+        return list(dict.fromkeys(objects)), np.zeros(len(objects), np.intp)
+    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.fromiter(operator.itemgetter(*objects)(code_of), np.intp, len(objects))
+    return list(code_of), codes
 
 
 def extremes(keys: np.ndarray) -> tuple[int, int]:
@@ -64,7 +64,7 @@ def extremes(keys: np.ndarray) -> tuple[int, int]:
 
 def look_up(table: np.ndarray, keys: np.ndarray, low: int = 0) -> np.ndarray:
     """`table[keys - low]`, without NumPy's copy of the keys at 64 bits."""
-    if len(keys) < _FEW_ROWS and not low:
+    if len(keys) < FEW_ROWS and not low:
         return table[keys]
     found = np.empty(len(keys), table.dtype)
     map_parts(
@@ -83,7 +83,7 @@ def number_keys(keys: np.ndarray) -> Numbered:
 
 def number_strings(text: np.ndarray, offsets: np.ndarray) -> Numbered | None:
     """For the bytes between consecutive offsets. None if they are few, or two share a hash."""
-    if len(text) < _FEW_ROWS:
+    if len(text) < FEW_ROWS:
         return None
     words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
     hashes = np.empty(len(offsets) - 1, np.int64)
@@ -120,17 +120,12 @@ def _number_by_offset(keys: np.ndarray, low: int, high: int) -> Numbered:
 
 
 def _number_by_hash(keys: np.ndarray) -> Numbered | None:
-    codes = np.empty(len(keys), np.uint32)
-    for capacity in _HASH_CAPACITIES:
-        capacity = min(capacity, len(keys))
-        bits = (_SLOTS_PER_KEY * capacity - 1).bit_length()
-        slots = np.zeros(1 << bits, np.uint32)
-        seen, rows = np.empty(capacity, np.uint64), np.empty(capacity, np.intp)
-        if count := kernels.number_by_hash(keys, slots, np.uint64(64 - bits), seen, rows, codes):
-            return rows[:count], codes
-        if len(keys) < 3 * _HASH_CAPACITIES[-1]:  # Too few repeats to repay a larger table.
-            break
-    return None
+    capacity = _MANY_KEYS if len(keys) >= 3 * _MANY_KEYS else min(_FEW_KEYS, len(keys))
+    bits = (_SLOTS_PER_KEY * capacity - 1).bit_length()
+    slots, codes = np.zeros(1 << bits, np.uint32), np.empty(len(keys), np.uint32)
+    seen, rows = np.empty(capacity, np.uint64), np.empty(capacity, np.intp)
+    count = kernels.number_by_hash(keys, slots, np.uint64(64 - bits), seen, rows, codes)
+    return (rows[:count], codes) if count else None
 
 
 def _number_by_sort(keys: np.ndarray, low: int, high: int) -> Numbered:
