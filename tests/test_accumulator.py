@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn import metrics
 
 import fastroc
 from fastroc import Accumulator, OneVsRestAccumulator, UndefinedMetricWarning
@@ -271,74 +270,6 @@ def test_version_1_states_still_load():
 
     classes = OneVsRestAccumulator.from_state_dict(np.load(STATES / "one_vs_rest_v1.npz"))
     assert classes.compute().roc_auc(None).tolist() == [1, 3 / 4, 5 / 6]
-
-
-class TestOneVsRest:
-    @staticmethod
-    def result(*columns, **settings):
-        acc = OneVsRestAccumulator(**settings)
-        for batch in in_batches(*columns, size=700):
-            acc.update(*batch)
-        return acc.compute()
-
-    @pytest.mark.parametrize("average", ["macro", "weighted", "micro", None])
-    @pytest.mark.parametrize("weighted", [False, True])
-    def test_matches_scikit_learn(self, rng, average, weighted):
-        ids, logits = rng.integers(0, 4, 3000), rng.normal(size=(3000, 4)).astype(np.float32)
-        w = rng.integers(0, 4, 3000) / 3 if weighted else None
-        shares = np.exp(logits, dtype=np.float64)
-        matrix = rng.random((3000, 4)) < [0.1, 0.3, 0.5, 0.7]
-        for y, labels, scores, from_logits in [
-            (ids, np.eye(4)[ids], shares / shares.sum(axis=1, keepdims=True), True),
-            (matrix, matrix, logits, False),
-        ]:
-            found = self.result(y, logits, *[w] * weighted, from_logits=from_logits)
-            for name in ("roc_auc", "average_precision"):
-                reference = getattr(metrics, f"{name}_score")
-                expected = reference(labels, scores, average=average, sample_weight=w)
-                np.testing.assert_allclose(getattr(found, name)(average), expected, atol=1e-12)
-
-    def test_an_absent_class_is_nan_and_left_out_of_means(self):
-        found = self.result([0, 1, 1], [[3, 1, 0], [1, 2, 0], [2, 0, 0]])
-        with pytest.warns(UndefinedMetricWarning, match=r"classes \[2\]"):
-            np.testing.assert_equal(found.roc_auc(None), [1, 0.5, np.nan])
-        with pytest.warns(UndefinedMetricWarning):
-            assert found.roc_auc() == 0.75
-
-    def test_bounded_results_show_their_bounds(self, rng):
-        y, s = rng.integers(0, 3, 500), rng.random((500, 3))
-        binned, exact = self.result(y, s, max_bins=16), self.result(y, s)
-        for average in ("macro", "weighted", "micro"):
-            low, high = binned.roc_auc_bounds(average)
-            assert low < exact.roc_auc(average) < high
-        assert "approximate" in repr(binned)
-        assert "roc_auc_low" in binned.to_dict()
-        assert "roc_auc_low" not in exact.to_dict()
-
-    @pytest.mark.parametrize(
-        ("batch", "message"),
-        [
-            (([0, 3], np.eye(3)[:2]), r"unknown class \(3\) at position 1"),
-            (([0, 0.5], np.eye(3)[:2]), r"unknown class \(0.5\)"),
-            (([9, 0, 9], np.eye(3), [0, 1, 1]), r"unknown class \(9\) at position 2"),
-            (([0, 1], [[0, 0, 0], [0, 0, np.nan]], [0, 1]), r"NaN.* at position \(1, 2\)"),
-            (([0, 1], np.eye(2)), "2 columns, but 3"),
-            (([0, 1], [0.1, 0.2]), r"shape \(rows, classes\)"),
-            ((np.eye(2), np.eye(3)[:2]), "a class id for each row"),
-            (([0], np.int64([[0, 0, 2**53 + 1]])), "no 64-bit type"),
-        ],
-    )
-    def test_bad_batches_are_named_and_add_nothing(self, batch, message):
-        acc = OneVsRestAccumulator()
-        acc.update([0, 1, 2], np.eye(3) / 2)
-        before = acc.state_dict()["checksum"]
-        with pytest.raises(ValueError, match=message):
-            acc.update(*batch)
-        assert acc.state_dict()["checksum"] == before
-
-    def test_multilabel_rows_get_no_softmax(self):
-        with pytest.raises(ValueError, match="leave from_logits off"):
-            self.result([[1, 1], [0, 1]], np.eye(2), from_logits=True)
 
 
 @pytest.mark.parametrize(

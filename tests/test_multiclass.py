@@ -83,6 +83,13 @@ def test_containers(rng):
     assert roc_auc_score(pd.get_dummies(y), s) == expected
 
 
+@pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, lambda x: x.T.copy().T[::-1]])
+@pytest.mark.parametrize("other", [0, -1])
+def test_label_matrices_in_any_layout(rng, layout, other):
+    y, s = layout(np.where(np.arange(60).reshape(20, 3) % 4, other, 1)), rng.random((20, 3))
+    assert_like_sklearn("roc_auc_score", y, s, average=None)
+
+
 def test_a_16_bit_softmax_sums_to_one_closely_enough(rng):
     torch = pytest.importorskip("torch")
     y, logits = np.arange(200) % 10, torch.from_numpy(rng.normal(size=(200, 10)))
@@ -103,6 +110,7 @@ def test_a_16_bit_softmax_sums_to_one_closely_enough(rng):
         ([0, 1], np.eye(3), {}, "3 rows but y_true has 2"),
         ([0, 1, 2], np.diag([1, np.nan, 1]), {}, r"NaN.*position \(1, 1\)"),
         (np.diag([1, 1, 2]), np.eye(3), {}, r"position \(2, 2\)"),
+        (np.asfortranarray([[0, 1, 2], [3, 1, 0]]), np.eye(3)[:2], {}, r"position \(0, 2\)"),
         (np.eye(3), np.ones((3, 4)), {}, "one score for each label"),
         ([0, 1, 2], [0.1, 0.2, 0.3], {}, "third class"),
         ([0, 1, 2], np.eye(3), {"pos_label": 1}, "pos_label is for binary"),

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._inputs.arrays import as_array, as_column, check_length, is_bfloat16
-from fastroc._inputs.classes import encode_labels
-from fastroc._inputs.errors import BadValueError, position_in, refuse_first
+from fastroc._inputs.classes import encode_labels, places_among
+from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.indicators import positive_cells
 from fastroc._inputs.numbers import check_scores, check_weights
-from fastroc._inputs.positives import find_positives, named_of_two
 from fastroc._inputs.samples import Samples, check_row_count
-from fastroc._threads import map_parts, row_slices
+from fastroc._threads import map_parts, part_count
 
 
 class Columns(NamedTuple):
@@ -64,15 +64,20 @@ def check_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any = N
         raise ValueError(f"y_score must have shape (n,) or (n, classes); got {scores.shape}.")
     check_row_count(len(scores))
     if is_matrix(y_true):
-        marks = check_indicators(as_array(y_true, "y_true"), scores.shape)
-        wanted = np.ones(1, np.bool_)
+        marks = as_array(y_true, "y_true")
+        if marks.shape != scores.shape:
+            raise ValueError(
+                f"y_true has shape {marks.shape} but y_score has shape {scores.shape}. "
+                "A matrix of labels needs one score for each label."
+            )
+        marks, wanted = positive_cells(marks), np.ones(1, np.bool_)
     else:
         marks = _column_of_each_row(y_true, labels, scores.shape)[:, None]
         wanted = np.arange(scores.shape[1], dtype=marks.dtype)
     scores = check_scores(scores)
     weights, kept = check_row_weights(sample_weight, len(scores))
-    if kept is not None:
-        marks, scores = marks[kept], scores[kept]
+    if weights is not None and kept is not None:
+        marks, scores, weights = marks[kept], scores[kept], weights[kept]
     shape = scores.shape
     return Columns(np.broadcast_to(marks, shape), np.broadcast_to(wanted, shape), scores, weights)
 
@@ -80,13 +85,12 @@ def check_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any = N
 def check_row_weights(
     sample_weight: Any, rows: int, *, allow_all_zero: bool = False
 ) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """The weights above zero, and their rows (None when that is all of them)."""
+    """A weight for each row, and the rows above zero (None when all are)."""
     if sample_weight is None:
         return None, None
     weights = as_column(as_array(sample_weight, "sample_weight"), "sample_weight")
     check_length(weights, "sample_weight", rows)
-    weights, kept = check_weights(weights, allow_all_zero=allow_all_zero)
-    return weights if kept is None else weights[kept], kept
+    return check_weights(weights, allow_all_zero=allow_all_zero)
 
 
 def check_probabilities(scores: np.ndarray, y_score: Any) -> None:
@@ -98,53 +102,26 @@ def check_probabilities(scores: np.ndarray, y_score: Any) -> None:
         precision = np.finfo(scores.dtype)
         tolerance += float(precision.eps) + scores.shape[1] * float(precision.smallest_subnormal)
     dtype = np.result_type(scores.dtype, np.float32)
-    parts = [
-        slice(part.start // scores.shape[1], part.stop // scores.shape[1])
-        for part in row_slices(scores.size)
-    ]
-    sums = np.concatenate(
-        map_parts(lambda part: np.einsum("ij->i", scores[part], dtype=dtype), parts)
-    )
+    blocks = np.array_split(scores, parts) if (parts := part_count(scores.size)) > 1 else [scores]
+    sums = np.concatenate(map_parts(lambda block: np.einsum("ij->i", block, dtype=dtype), blocks))
     wrong = np.abs(sums - 1) > tolerance
     if wrong.any():
         remedy = "Multiclass AUC takes probabilities that sum to 1: apply a softmax to logits."
         refuse_first("y_score", sums, wrong, "a row that sums to {}", remedy)
 
 
-def check_indicators(marks: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    if marks.shape != shape:
-        raise ValueError(
-            f"y_true has shape {marks.shape} but y_score has shape {shape}. "
-            "A matrix of labels needs one score for each label."
-        )
-    if marks.dtype.kind in "iuf" and marks.flags.f_contiguous:
-        try:
-            return find_positives(marks.T.ravel(), None, named_of_two)[0].reshape(shape[::-1]).T
-        except ValueError:
-            pass  # Reported below, by rows.
-    try:
-        return find_positives(marks.ravel(), None, named_of_two)[0].reshape(shape)
-    except BadValueError as error:
-        position = position_in(shape, int(error.position))  # type: ignore[arg-type]
-        raise BadValueError("y_true", error.problem, position, "Use 0 and 1.") from None
-    except ValueError:
-        raise ValueError("A matrix of labels in y_true must hold 0 and 1.") from None
-
-
 def _column_of_each_row(y_true: Any, labels: Any, shape: tuple[int, ...]) -> np.ndarray:
     classes, codes = encode_labels(y_true)
-    if len(codes) != shape[0]:
-        check_length(np.broadcast_to(0, shape[0]), "y_score", len(codes))
+    check_length(range(shape[0]), "y_score", len(codes))
     named = classes
     if labels is not None:
         named, order = encode_labels(labels, "labels")
         if not np.array_equal(order, np.arange(len(order))):
             raise ValueError("labels must be sorted and unique, as the columns of y_score are.")
-        column_of = {label: index for index, label in enumerate(named.tolist())}
-        places = np.array([column_of.get(label, -1) for label in classes.tolist()])
-        if places.min() < 0:
-            unknown = (places < 0)[codes]
-            refuse_first("y_true", classes[codes], unknown, "the label {}", "Add it to labels.")
+        places = places_among(named.tolist(), classes.tolist())
+        if (unknown := places == len(named)).any():
+            remedy = "Add it to labels."
+            refuse_first("y_true", classes[codes], unknown[codes], "the label {}", remedy)
         codes = places[codes]
     if len(named) != shape[1]:
         source = "y_true" if labels is None else "labels"

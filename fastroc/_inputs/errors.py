@@ -1,5 +1,6 @@
 """The error for a bad value at a known place."""
 
+from collections.abc import Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -20,6 +21,16 @@ class BadValueError(ValueError):
 
     def at(self, position: Position) -> "BadValueError":
         return BadValueError(self.argument, self.problem, position, self.remedy)
+
+    def among(self, rows: Sequence[int] | np.ndarray) -> "BadValueError":
+        """As the user sees it, if the rows that were checked are these of theirs."""
+        if isinstance(self.position, tuple):
+            return self.at((int(rows[self.position[0]]), *self.position[1:]))
+        return self.at(int(rows[self.position]))
+
+    def in_shape(self, shape: tuple[int, ...]) -> "BadValueError":
+        """As the user sees it, if the values that were checked were flattened from this shape."""
+        return self.at(position_in(shape, self.position))  # type: ignore[arg-type]
 
 
 def position_in(shape: tuple[int, ...], flat_index: int) -> Position:

@@ -7,7 +7,7 @@ import numpy as np
 from fastroc._inputs.arrays import as_array, as_array_or_coded, as_column, check_length
 from fastroc._inputs.classes import encode
 from fastroc._inputs.errors import BadValueError
-from fastroc._inputs.frames import Coded
+from fastroc._inputs.numbering import Coded
 from fastroc._inputs.samples import Samples
 
 
@@ -25,4 +25,4 @@ def check_groups(
     try:
         return encode(Coded(column.values, keys) if isinstance(column, Coded) else keys, name)
     except BadValueError as error:
-        raise error.at(int(samples.kept[error.position])) from None
+        raise error.among(samples.kept) from None

@@ -6,8 +6,9 @@ import numpy as np
 
 from fastroc._inputs.arrays import as_array, as_column, check_length, is_bfloat16
 from fastroc._inputs.batches import check_ignore_index, zero_ignored
-from fastroc._inputs.columns import check_indicators, check_row_weights
+from fastroc._inputs.columns import check_row_weights
 from fastroc._inputs.errors import BadValueError, refuse_first
+from fastroc._inputs.indicators import one_hot, positive_cells
 from fastroc._inputs.numbers import check_scores
 
 
@@ -33,43 +34,38 @@ def check_matrix_batch(
     check_length(scores, "y_score", len(labels))
     if len(labels) == 0:
         return None
-    labels = _check_shapes(labels, scores)
-    weights, counted = sample_weight, None
+    labels, weights = _check_shapes(labels, scores), sample_weight
     if ignore_index is not None and labels.ndim == 1:
         weights = zero_ignored(labels, sample_weight, ignore_index)
     weights, kept = check_row_weights(weights, len(labels), allow_all_zero=True)
+    counted = None
     if kept is not None:
-        if len(kept) == 0:
-            return None
-        labels, scores = labels[kept], scores[kept]
-    weights = None if sample_weight is None else weights
+        labels, scores, weights = labels[kept], scores[kept], weights[kept]  # type: ignore[index]
     if ignore_index is not None and labels.ndim == 2:
         counted = labels != check_ignore_index(ignore_index)
-        if not counted.any():
-            return None
-        labels, scores = np.where(counted, labels, True), np.where(counted, scores, False)
+        # A softmax reads the whole row. 1 is the label that goes with both 0 and -1.
+        read = counted.any(axis=1, keepdims=True) if from_logits else counted
+        labels, scores = np.where(counted, labels, True), np.where(read, scores, False)
+    if len(labels) == 0 or (counted is not None and not counted.any()):
+        return None
     try:
-        positive = (
-            _one_hot(labels, scores.shape[1])
-            if labels.ndim == 1
-            else check_indicators(labels, labels.shape)
-        )
+        if labels.ndim == 1:
+            positive = one_hot(check_scores(labels, "y_true"), scores.shape[1])
+        else:
+            positive = positive_cells(labels)
         scores = check_scores(scores)
         if from_logits is None:
             _check_not_logits(scores)
     except BadValueError as error:
-        if kept is None:
-            raise
-        row, *column = np.atleast_1d(error.position).tolist()
-        raise error.at((int(kept[row]), *column) if column else int(kept[row])) from None
-    if not from_logits:
-        return MatrixSamples(positive, scores, weights, counted, is_bfloat16(y_score))
-    if labels.ndim == 2 and (positive.sum(axis=1) != 1).any():
-        raise ValueError(
-            "from_logits applies a softmax, which needs one class a row, but y_true has rows with "
-            "none or several. Multilabel logits rank as they are: leave from_logits off."
-        )
-    return MatrixSamples(positive, _softmax(scores), weights, None, False)
+        raise error if kept is None else error.among(kept) from None
+    if from_logits:
+        if labels.ndim == 2:
+            _check_one_class_a_row(positive, counted)
+        scores = _softmax(scores)
+    weights = None if sample_weight is None else weights
+    return MatrixSamples(
+        positive, scores, weights, counted, not from_logits and is_bfloat16(y_score)
+    )
 
 
 def check_class_count(held: int, new: int) -> None:
@@ -117,13 +113,14 @@ def _check_shapes(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
     return labels if labels.shape == scores.shape else as_column(labels, "y_true")
 
 
-def _one_hot(labels: np.ndarray, classes: int) -> np.ndarray:
-    ids = check_scores(labels, "y_true")
-    positive = ids[:, np.newaxis] == np.arange(classes)
-    if np.count_nonzero(positive) != len(ids):
-        remedy = f"A class id is a column of y_score: a whole number from 0 to {classes - 1}."
-        refuse_first("y_true", labels, ~positive.any(axis=1), "an unknown class ({})", remedy)
-    return positive
+def _check_one_class_a_row(positive: np.ndarray, counted: np.ndarray | None) -> None:
+    """An ignored cell, which `positive` marks, may be its row's class."""
+    known = positive if counted is None else positive & counted
+    if not positive.any(axis=1).all() or known.sum(axis=1).max() > 1:
+        raise ValueError(
+            "from_logits applies a softmax, which needs one class a row, but y_true has rows with "
+            "none or several. Multilabel logits rank as they are: leave from_logits off."
+        )
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

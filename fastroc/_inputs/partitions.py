@@ -56,8 +56,7 @@ def values_of(outcomes: Sequence[Outcome]) -> list[Any]:
     before = 0
     for _, rows, value in outcomes:
         if isinstance(value, BadValueError):
-            at = value.position
-            raise value.at((before + at[0], *at[1:]) if isinstance(at, tuple) else before + at)
+            raise value.among(range(before, before + rows))
         if isinstance(value, ValueError):
             raise value
         before += rows
@@ -90,5 +89,5 @@ def positive_class(
     try:
         find_positives(labels, pos_label, rule)
     except BadValueError as error:
-        raise error.at(list(found)[error.position]) from None  # type: ignore[index]
+        raise error.among(list(found)) from None
     return rule(sorted(set(labels)), pos_label)

@@ -2,26 +2,22 @@
 
 import numbers
 import reprlib
-import sys
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastroc._inputs.arrays import (
-    KERNEL_DTYPES,
     as_array,
     as_array_or_coded,
     as_column,
     check_length,
     check_not_empty,
 )
-from fastroc._inputs.classes import encode, encode_labels
-from fastroc._inputs.errors import BadValueError, position_in, refuse_first
+from fastroc._inputs.classes import encode, encode_labels, places_among
+from fastroc._inputs.columns import check_row_weights
+from fastroc._inputs.indicators import is_sparse, marked_cells
 from fastroc._inputs.numbering import Coded, look_up
-from fastroc._inputs.numbers import check_weights
 from fastroc._inputs.options import check_choice
-from fastroc._inputs.positives import mark_all_ones
-from fastroc._kernels.checks import SAW_ZERO
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 
@@ -55,12 +51,7 @@ def check_predictions(
         )
     rows = true_rows.shape[0]
     check_not_empty(rows)
-    weights = None
-    if sample_weight is not None:
-        weights = as_column(as_array(sample_weight, "sample_weight"), "sample_weight")
-        check_length(weights, "sample_weight", rows)
-        weights, _ = check_weights(weights)
-    return Predictions(true, pred, weights, multilabel)
+    return Predictions(true, pred, check_row_weights(sample_weight, rows)[0], multilabel)
 
 
 def check_no_overflow(cells: np.ndarray, rounded: np.ndarray) -> None:
@@ -89,13 +80,6 @@ def encode_together(predictions: Predictions) -> tuple[np.ndarray, np.ndarray, n
     return classes, true, pred
 
 
-def places_among(classes: list[Any], labels: list[Any]) -> np.ndarray:
-    """The index of each label in `classes`, or `len(classes)` if it is not there."""
-    absent = len(classes)
-    places = dict(zip(classes, range(absent), strict=True))
-    return np.array([places.get(label, absent) for label in labels], np.uint32)
-
-
 def places_of_labels(classes: list[Any], labels: list[Any]) -> np.ndarray:
     """`places_among`, but as in scikit-learn's rates a number names the text that spells it."""
     if labels and isinstance(labels[0], str) != isinstance(classes[0], str):
@@ -105,9 +89,9 @@ def places_of_labels(classes: list[Any], labels: list[Any]) -> np.ndarray:
 
 def check_indicators(predictions: Predictions, *, keep_values: bool = False) -> tuple[Any, Any]:
     """Both matrices as bools: dense, or in CSR form if either is sparse."""
-    true = _indicators(predictions.true, "y_true", keep_values)
-    pred = _indicators(predictions.pred, "y_pred", keep_values)
-    sparse = next((type(matrix) for matrix in (true, pred) if _is_sparse(matrix)), None)
+    true = marked_cells(predictions.true, "y_true", keep_values)
+    pred = marked_cells(predictions.pred, "y_pred", keep_values)
+    sparse = next((type(matrix) for matrix in (true, pred) if is_sparse(matrix)), None)
     return (true, pred) if sparse is None else (sparse(true), sparse(pred))
 
 
@@ -115,7 +99,7 @@ def check_labels(labels: Any) -> list[Any]:
     return as_column(as_array(labels, "labels"), "labels").tolist()
 
 
-def check_columns(labels: Any, columns: int) -> list[int]:
+def check_column_numbers(labels: Any, columns: int) -> list[int]:
     chosen = check_labels(labels)
     if not all(label in range(columns) for label in chosen):
         raise ValueError(
@@ -170,14 +154,9 @@ def check_some_are_true(labels: list[Any], places_of_true: np.ndarray) -> None:
         )
 
 
-def _is_sparse(values: Any) -> bool:
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and sparse.issparse(values)
-
-
 def _read(values: Any, name: str) -> tuple[Any, Any]:
     """A column or a matrix of two or more columns, and an array of the same shape."""
-    if type(values) is not np.ndarray and _is_sparse(values):
+    if type(values) is not np.ndarray and is_sparse(values):
         if values.ndim != 2 or values.shape[1] < 2:
             raise TypeError(f"A sparse {name} needs two or more columns; got {values.shape}.")
         return values, values
@@ -187,38 +166,3 @@ def _read(values: Any, name: str) -> tuple[Any, Any]:
     if array.ndim != 1 and (array.ndim > 2 or array.shape[1] < 2):
         array = as_column(array, name)
     return array, array
-
-
-def _indicators(matrix: Any, name: str, keep_values: bool) -> Any:
-    sparse = _is_sparse(matrix)
-    if sparse:
-        matrix = matrix.tocsr(copy=True)
-        matrix.sum_duplicates()
-        matrix.eliminate_zeros()
-    values = matrix.data if sparse else matrix
-    if values.dtype.kind == "b":
-        return matrix
-    try:
-        flat, ones = values.reshape(-1), np.empty(values.shape, np.bool_)
-        if flat.dtype in KERNEL_DTYPES and mark_all_ones(flat, ones.reshape(-1)) in (0, SAW_ZERO):
-            return matrix.astype(bool) if sparse else ones
-        _check_two_values(flat, name, keep_values and not sparse)
-    except BadValueError as error:
-        index = int(error.position)  # type: ignore[arg-type]
-        if sparse:
-            row = np.searchsorted(matrix.indptr, index, side="right") - 1
-            raise error.at((int(row), int(matrix.indices[index]))) from None
-        raise error.at(position_in(matrix.shape, index)) from None
-    return matrix if keep_values else matrix.astype(bool)
-
-
-def _check_two_values(values: np.ndarray, name: str, any_two: bool) -> None:
-    """One whole number beside 0 marks a label. Rows that are only compared may use any two."""
-    distinct, codes = encode_labels(values, name)
-    if distinct.dtype.kind not in "biuf":
-        raise ValueError(f"{name} is a matrix, so it must hold 0 and 1; got dtype {values.dtype}.")
-    if len(distinct) > 2 or (np.count_nonzero(distinct) == 2 and not any_two):
-        remedy = "A matrix marks its labels with 1 and the rest with 0."
-        refuse_first(
-            name, values, ((distinct != 0) & (distinct != 1))[codes], "the value {}", remedy
-        )

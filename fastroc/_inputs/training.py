@@ -3,6 +3,7 @@
 import numpy as np
 
 from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.indicators import one_hot
 
 
 def check_one_number(average: str | None) -> None:
@@ -11,7 +12,7 @@ def check_one_number(average: str | None) -> None:
 
 
 def check_round(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Two columns, class ids with a score matrix, or two matrices (multilabel)."""
+    """Labels and scores of one shape. A label matrix admits raw margins, which do not sum to 1."""
     if scores.ndim == 1:
         if labels.max(initial=0) > 1:
             remedy = (
@@ -22,9 +23,5 @@ def check_round(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.
         return labels, scores
     if labels.size == scores.size:  # XGBoost flattens a label matrix.
         return labels.reshape(scores.shape), scores
-    classes = scores.shape[1]
-    unknown = (labels < 0) | (labels >= classes) | (labels != np.floor(labels))
-    if unknown.any():
-        remedy = f"The model's classes are the whole numbers from 0 to {classes - 1}."
-        refuse_first("y_true", labels, unknown, "the label {}", remedy)
-    return labels, scores[:, 1] if classes == 2 else scores
+    marks = one_hot(labels, scores.shape[1])
+    return (marks[:, 1], scores[:, 1]) if scores.shape[1] == 2 else (marks, scores)

@@ -45,13 +45,12 @@ class RoundRocAuc(RoundMetric):
         return f"{name}@{np.format_float_positional(self.max_fpr, trim='-')}"
 
     def score(self, labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
-        labels, scores = check_round(labels, scores)
+        marks, scores = check_round(labels, scores)
         options: dict[str, Any] = {"average": self.average, "max_fpr": self.max_fpr}
-        if self.multi_class == "ovr":
-            labels = _one_against_rest(labels, scores)
-        elif labels.ndim < scores.ndim:
+        if self.multi_class != "ovr" and labels.size < scores.size:  # Pairs need the class ids.
+            marks = labels
             options |= {"multi_class": self.multi_class, "labels": np.arange(scores.shape[1])}
-        return float(roc_auc_score(labels, scores, sample_weight=weights, **options))
+        return float(roc_auc_score(marks, scores, sample_weight=weights, **options))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,13 +61,5 @@ class RoundAveragePrecision(RoundMetric):
 
     def score(self, labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
         labels, scores = check_round(labels, scores)
-        labels = _one_against_rest(labels, scores)
         area = average_precision_score(labels, scores, average=self.average, sample_weight=weights)
         return float(area)
-
-
-def _one_against_rest(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """Class ids as a label matrix. Its scores need not sum to 1, which raw margins do not."""
-    if labels.ndim == scores.ndim:
-        return labels
-    return labels[:, None] == np.arange(scores.shape[1], dtype=labels.dtype)

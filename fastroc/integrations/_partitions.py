@@ -79,7 +79,7 @@ def _cut_at_every_edge(blocks: list[list[Any]], lengths: tuple[Any, ...]) -> lis
     """Only slices are taken. Joining blocks could round scores whose dtypes differ."""
     starts = [np.cumsum([0, *column]) for column in lengths]
     for name, column in zip(_NAMES, starts, strict=False):
-        check_length(range(column[-1]), name, starts[0][-1])  # type: ignore[arg-type]
+        check_length(range(column[-1]), name, starts[0][-1])
     edges = list(pairwise(np.unique(np.concatenate(starts)))) or [(0, 0)]
 
     def cut(column: list[Any], starts: np.ndarray, low: int, high: int) -> Any:

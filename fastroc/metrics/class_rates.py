@@ -262,7 +262,7 @@ def _multiclass_table(predictions: inputs.Predictions, labels: Any) -> Table:
 def _multilabel_table(predictions: inputs.Predictions, labels: Any, by_row: bool) -> Table:
     (true, pred), weights = inputs.check_indicators(predictions), predictions.weights
     if labels is not None:
-        columns = inputs.check_columns(labels, true.shape[1])
+        columns = inputs.check_column_numbers(labels, true.shape[1])
         true, pred = true[:, columns], pred[:, columns]
     if not by_row:
         return tallies.indicator_table(true, pred, weights, axis=0)
