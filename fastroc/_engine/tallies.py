@@ -9,13 +9,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._inputs.arrays import KERNEL_DTYPES
-from fastroc._inputs.numbering import extremes
-from fastroc._inputs.predictions import Predictions, encode_together
+from fastroc._inputs.classes import places_among
+from fastroc._inputs.numbering import extremes, look_up
+from fastroc._inputs.predictions import (
+    Predictions,
+    check_indicators,
+    check_some_are_true,
+    encode_together,
+)
 from fastroc._kernels.tallies import tally_cells, tally_classes, tally_ones
 from fastroc._threads import map_parts, row_slices
 
 # A look at this many rows spares most other labels a pass that expects 0 and 1.
 _FIRST_LOOK = 256
+# Counts for this many ids cost little, even if most are unused.
+_FEW_IDS = 256
 
 
 class Table(NamedTuple):
@@ -66,11 +74,25 @@ def with_absent_class(table: Table) -> Table:
     return Table(*map(np.append, table, absent))
 
 
-def confusion_cells(
-    true: np.ndarray, pred: np.ndarray, weights: np.ndarray | None, size: int
-) -> np.ndarray:
-    """The confusion matrix of codes below `size`. Integer weights give integer cells."""
-    return _tally(tally_cells, true, pred, weights, (size, size))
+def confusion_cells(predictions: Predictions, labels: list[Any] | None) -> np.ndarray:
+    """Of `labels`, or of all classes. Integer weights give integer cells."""
+    true, pred, weights, _ = predictions
+    if labels is None:
+        ones = zero_one_table(predictions)
+        if ones and (ones.fp or ones.fn or (ones.tp and ones.tn)):  # Both classes occur.
+            return np.array([[ones.tn, ones.fp], [ones.fn, ones.tp]])
+        if weights is None and 0 < (ids := _id_count(predictions)) <= _FEW_IDS:
+            cells = _tally(tally_cells, true, pred, weights, (ids, ids))
+            occurs = cells.any(axis=0) | cells.any(axis=1)
+            return cells if occurs.all() else cells[np.ix_(occurs, occurs)]
+    classes, true, pred = encode_together(predictions)
+    if labels is None or labels == classes.tolist():
+        return _tally(tally_cells, true, pred, weights, (len(classes), len(classes)))
+    # Rows of other classes fall in one more row and column, which are then cut off.
+    places, size = places_among(labels, classes.tolist()), len(labels) + 1
+    true, pred = look_up(places, true), look_up(places, pred)
+    check_some_are_true(labels, true)
+    return _tally(tally_cells, true, pred, weights, (size, size))[:-1, :-1].copy()
 
 
 def indicator_table(true: Any, pred: Any, weights: np.ndarray | None, axis: int) -> Table:
@@ -86,8 +108,22 @@ def indicator_table(true: Any, pred: Any, weights: np.ndarray | None, axis: int)
     return Table(tp, fp, np.maximum(negatives - fp, 0), fn)
 
 
-def equal_rows(true: Any, pred: Any) -> np.ndarray:
-    return _sums(true != pred, None, axis=1) == 0
+def right_and_wrong(predictions: Predictions) -> tuple[Any, Any]:
+    """The weight of the rows whose every label is right, and of the rest."""
+    true, pred, weights, multilabel = predictions
+    if multilabel:
+        true, pred = check_indicators(predictions, keep_values=True)
+        return tuple(np.bincount(_sums(true != pred, None, axis=1) > 0, weights, 2))
+    if weights is None and _are_whole(true, pred):  # No value can be bad, so none is numbered.
+        parts = row_slices(len(true))
+        right = sum(map_parts(lambda part: np.count_nonzero(true[part] == pred[part]), parts))
+        return right, len(true) - right
+    _, table = class_table(predictions)
+    return table.tp.sum(), table.fn.sum()
+
+
+def _are_whole(*columns: Any) -> bool:
+    return all(_is_plain(column) and column.dtype.kind in "iu" for column in columns)
 
 
 def _is_plain(column: Any) -> bool:
@@ -97,12 +133,12 @@ def _is_plain(column: Any) -> bool:
 def _id_count(predictions: Predictions) -> int:
     """How many ids there are, if labels are small ones that can index the counts. Otherwise 0."""
     true, pred, weights, _ = predictions
-    if not all(_is_plain(column) and column.dtype.kind in "iu" for column in (true, pred)):
+    if not _are_whole(true, pred):
         return 0
     if weights is not None and not weights.min():  # The counts would miss a weightless class.
         return 0
     bounds = (*extremes(true), *extremes(pred))
-    return max(bounds) + 1 if min(bounds) >= 0 and max(bounds) < len(true) + 256 else 0
+    return max(bounds) + 1 if min(bounds) >= 0 and max(bounds) < len(true) + _FEW_IDS else 0
 
 
 def _tally(

@@ -9,7 +9,6 @@ from fastroc._engine import tallies
 from fastroc._engine.tallies import Table
 from fastroc._inputs import predictions as inputs
 from fastroc._inputs.arrays import as_array
-from fastroc._inputs.numbering import look_up
 from fastroc._inputs.options import check_choice, check_flag
 from fastroc._warnings import warn
 from fastroc.results import rates
@@ -38,13 +37,14 @@ def confusion_matrix(
     if sample_weight is not None:
         sample_weight = as_array(sample_weight, "sample_weight")
     predictions = inputs.check_predictions(y_true, y_pred, sample_weight, allow_multilabel=False)
+    labels = None if labels is None else inputs.check_labels(labels)
     if sample_weight is None or sample_weight.dtype.kind not in "biu":
-        cells = _cells(predictions, labels)
+        cells = tallies.confusion_cells(predictions, labels)
     else:
         whole = sample_weight.reshape(-1).astype(np.int64, copy=False)
-        cells = _cells(predictions._replace(weights=whole), labels)
+        cells = tallies.confusion_cells(predictions._replace(weights=whole), labels)
         if sample_weight.sum(dtype=np.float64) > 2**62:
-            inputs.check_no_overflow(cells, _cells(predictions, labels))
+            inputs.check_no_overflow(cells, tallies.confusion_cells(predictions, labels))
     if len(cells) == 1:
         warn("A single label was found. Pass labels to get a row for every class.", UserWarning)
     if normalize is None:
@@ -64,13 +64,7 @@ def accuracy_score(
     0.75
     """
     check_flag("normalize", normalize)
-    predictions = inputs.check_predictions(y_true, y_pred, sample_weight)
-    if predictions.multilabel:
-        equal = tallies.equal_rows(*inputs.check_indicators(predictions, keep_values=True))
-        wrong, right = np.bincount(equal, predictions.weights, 2)
-    else:
-        _, table = tallies.class_table(predictions)
-        wrong, right = table.fn.sum(), table.tp.sum()
+    right, wrong = tallies.right_and_wrong(inputs.check_predictions(y_true, y_pred, sample_weight))
     return float(right / (right + wrong) if normalize else right)
 
 
@@ -112,18 +106,3 @@ def _class_table(y_true: Any, y_pred: Any, sample_weight: Any) -> Table:
     if len(classes) == 1:
         warn("A single label was found in y_true and y_pred.", UserWarning)
     return table
-
-
-def _cells(predictions: inputs.Predictions, labels: Any) -> np.ndarray:
-    ones = tallies.zero_one_table(predictions) if labels is None else None
-    if ones and (ones.fp or ones.fn or (ones.tp and ones.tn)):  # Both classes occur.
-        return np.array([[ones.tn, ones.fp], [ones.fn, ones.tp]])
-    classes, true, pred = inputs.encode_together(predictions)
-    if labels is None or (labels := inputs.check_labels(labels)) == classes.tolist():
-        return tallies.confusion_cells(true, pred, predictions.weights, len(classes))
-    # Rows of other classes fall in one more row and column, which are then cut off.
-    places = inputs.places_among(labels, classes.tolist())
-    true, pred = look_up(places, true), look_up(places, pred)
-    inputs.check_some_are_true(labels, true)
-    cells = tallies.confusion_cells(true, pred, predictions.weights, len(labels) + 1)
-    return cells[:-1, :-1].copy()
