@@ -88,6 +88,8 @@ def _each_column(
     columns: Columns, of_buckets: Callable[[Buckets], Areas], of_one: Callable[[Samples], float]
 ) -> Areas:
     rows, count = columns.scores.shape
+    if rows * count <= ROWS_PER_THREAD:
+        return of_buckets(by_column(columns, slice(None)))
     if rows >= _LONG_COLUMN:
         return column_by_column(columns, of_one)
     width = max(min(_COLUMNS_PER_PART, count // (2 * thread_count())), -(-ROWS_PER_THREAD // rows))

@@ -33,6 +33,7 @@ class OneVsRestAccumulator(Stream):
     _SETTINGS = ("max_bins", "from_logits")
     _tallies: list[Tally]
     _waiting: list[MatrixSamples]
+    _score_types: set[np.dtype]
     _rows: int
 
     def __init__(self, *, max_bins: int | None = None, from_logits: bool | None = False) -> None:
@@ -68,20 +69,19 @@ class OneVsRestAccumulator(Stream):
             return
         rows, classes = batch.scores.shape
         check_class_count(len(self._tallies) or classes, classes)
-        # Only a batch that no tally could refuse may wait: floats mix freely, integers do not.
-        types = self._score_types
-        is_safe = batch.scores.dtype in types and (
-            len(types) == 1 or all(dtype.kind == "f" for dtype in types)
-        )
-        if is_safe and rows < _BLOCK_ROWS:
-            self._hold_back(batch)
-        else:
-            tallies = self._columns() or [Tally(self.max_bins) for _ in range(classes)]
-            for tally, scores in zip(tallies, batch.scores.T, strict=True):
+        # Floats mix freely and integers do not, so a tally might refuse this batch.
+        types = self._score_types | {batch.scores.dtype}
+        in_doubt = len(types) > 1 and any(dtype.kind != "f" for dtype in types)
+        if in_doubt:
+            for tally, scores in zip(self._columns(), batch.scores.T, strict=True):
                 tally.score_type_with(scores)
-            self._tallies = tallies
-            self._score_types.add(batch.scores.dtype)
+        self._tallies = self._tallies or [Tally(self.max_bins) for _ in range(classes)]
+        if in_doubt or rows >= _BLOCK_ROWS:
+            self._columns()
             self._deal_out(batch)
+        else:
+            self._hold_back(batch)
+        self._score_types = types
         self._rows += rows
 
     def _hold_back(self, batch: MatrixSamples) -> None:
@@ -115,7 +115,7 @@ class OneVsRestAccumulator(Stream):
 
     def _clear(self) -> None:
         self._tallies, self._waiting = [], []
-        self._score_types: set[np.dtype] = set()
+        self._score_types = set()
         self._rows = self._waiting_rows = 0
 
     def _row_count(self) -> int:
