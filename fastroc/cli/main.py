@@ -1,6 +1,8 @@
 """Arguments, and what the command does with an error."""
 
 import argparse
+import atexit
+import gc
 import math
 import os
 import sys
@@ -11,6 +13,7 @@ from fastroc._optional import needs_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    atexit.register(gc.freeze)  # Collecting Numba's objects at exit is much of a short run.
     parser = _parser()
     args = parser.parse_args(argv)
     if args.command == "evaluate" and args.group and args.max_bins:
