@@ -53,16 +53,21 @@ class Resampler:
             ends = _corners(ends, metric)
         self._rows = units.of_rows[order], weights, ends
 
-    def measure(self, draws: np.ndarray) -> np.ndarray:
+    def scratch(self) -> list[np.ndarray]:
+        """The memory that `measure` works in. Each thread needs its own."""
+        ends, dtype = self._rows[2], self.counts.tps.dtype
+        running = np.empty(int(ends[:, -1].max()) + 1, dtype)
+        return [running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.intp)]
+
+    def measure(self, draws: np.ndarray, scratch: list[np.ndarray]) -> np.ndarray:
         """The metric for each row of `draws`, or NaN where a class was lost."""
         values = np.full(len(draws), np.nan)
-        ends, dtype = self._rows[2], self.counts.tps.dtype
-        running, sums = np.empty(int(ends[:, -1].max()) + 1, dtype), np.empty(ends.shape, dtype)
+        running, sums, kept = scratch
         if isinstance(self.metric, str):
             code = resampling.NAMED_METRICS.index(self.metric)
             resampling.named_metric(code, draws, *self._rows, running, sums, values)
             return values
-        (tps, fps), kept = sums, np.empty(ends.shape[1], np.intp)
+        tps, fps = sums
         for index, times in enumerate(draws):
             if resampling.recount(times, *self._rows, running, sums):
                 size = resampling.drop_empty(tps, fps, kept)
@@ -96,13 +101,16 @@ def measure_resamples(
     in_python = any(callable(model.metric) for model in models)
     most = _RESAMPLES_PER_PART_OF_A_FUNCTION if in_python else resamples
     step = min(max(_ROWS_PER_PART // rows, 1), most)
-    reporting = threading.Lock()
+    own, reporting = threading.local(), threading.Lock()
 
     def run(start: int) -> None:
-        draws = np.empty((min(step, resamples - start), units.strata[-1]), np.uint8)
+        if not hasattr(own, "draws"):  # Large arrays made anew for each part cost page faults.
+            own.draws = np.empty((step, units.strata[-1]), np.uint8)
+            own.scratch = [model.scratch() for model in models]
+        draws = own.draws[: resamples - start]
         resampling.draw(key, start, units.strata, draws)
-        for model, row in zip(models, values, strict=True):
-            row[start : start + step] = model.measure(draws)
+        for model, scratch, row in zip(models, own.scratch, values, strict=True):
+            row[start : start + step] = model.measure(draws, scratch)
         if report is not None:
             with reporting:
                 report(len(draws))
