@@ -252,15 +252,20 @@ def test_groups_are_the_same_in_every_format():
     assert [names[code] for code in codes] == ["7", "8", "7", "007", "NA"]
 
 
+def test_a_weight_may_be_rounded():
+    file = save(f"y,p,w\n1,0.9,{10**30}\n")
+    (batch,) = read_rows([file], Columns("y", ["p"], "w", None), None)
+    assert batch.weights.tolist() == [1e30]
+
+
 def test_scores_are_not_rounded():
     big = [2**53, 2**53 + 1]
     assert read(save(f"y,p\n0,{big[0]}\n1,{big[1]}.0\n"))[1] == big
     assert read(save(f'{{"y": 0, "p": {2**64 - 1}}}', "a.jsonl"))[1] == [2**64 - 1]
     assert read(parquet(y=[0, 1], p=big))[1] == big
     narrow = parquet("narrow.parquet", y=[1], p=np.float32([0.7]))
-    assert (
-        next(read_rows([narrow], Columns("y", ["p"], None, None), None)).scores["p"].dtype == "f4"
-    )
+    (batch,) = read_rows([narrow], Columns("y", ["p"], None, None), None)
+    assert batch.scores["p"].dtype == "f4"
     assert read(narrow, save("y,p\n1,0.7\n"))[1] == [float(np.float32(0.7)), 0.7]
 
 
