@@ -55,8 +55,10 @@ class Resampler:
 
     def scratch(self) -> list[np.ndarray]:
         """The memory that `measure` works in. Each thread needs its own."""
-        ends, dtype = self._rows[2], self.counts.tps.dtype
-        running = np.empty(int(ends[:, -1].max()) + 1, dtype)
+        (_, weights, ends), dtype = self._rows, self.counts.tps.dtype
+        rows = int(ends[:, -1].max())
+        # Narrow sums spare the cache. A row is drawn at most 255 times, so these fit.
+        running = np.empty(rows + 1, np.uint32 if weights is None and rows <= 1 << 24 else dtype)
         return [running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.intp)]
 
     def measure(self, draws: np.ndarray, scratch: list[np.ndarray]) -> np.ndarray:
