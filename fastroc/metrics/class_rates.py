@@ -75,7 +75,9 @@ def specificity_score(
     >>> specificity_score([0, 0, 0, 0, 1], [0, 0, 0, 1, 1])
     0.75
     """
-    counted = _count(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    counted = _count(
+        y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, needs_tn=True
+    )
     return counted.rate(rates.specificity, "specificity")
 
 
@@ -94,7 +96,9 @@ def false_positive_rate(
     >>> false_positive_rate([0, 0, 0, 0, 1], [0, 0, 0, 1, 1])
     0.25
     """
-    counted = _count(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    counted = _count(
+        y_true, y_pred, labels, pos_label, average, sample_weight, zero_division, needs_tn=True
+    )
     return counted.rate(rates.fpr, "false positive rate")
 
 
@@ -213,6 +217,7 @@ def _count(
     average: str | None,
     sample_weight: Any,
     zero_division: Any,
+    needs_tn: bool = False,
 ) -> _Counted:
     undefined = inputs.check_zero_division(zero_division)
     predictions = inputs.check_predictions(y_true, y_pred, sample_weight)
@@ -227,6 +232,10 @@ def _count(
         )
     if predictions.multilabel:
         table = _multilabel_table(predictions, labels, by_row=average == "samples")
+    elif average == "micro" and labels is None and not needs_tn:
+        # A wrong row is one class's false positive and another's false negative.
+        right, wrong = map(float, tallies.right_and_wrong(predictions))
+        return _Counted(Table(right, wrong, math.nan, wrong), average, undefined)
     else:
         table = _multiclass_table(predictions, labels)
     shares = None
