@@ -90,6 +90,17 @@ def test_label_matrices_in_any_layout(rng, layout, other):
     assert_like_sklearn("roc_auc_score", y, s, average=None)
 
 
+@pytest.mark.parametrize("dtype", [bool, np.int32, np.float16, np.longdouble, object])
+@pytest.mark.parametrize("rows", [6, 60_000])
+def test_rows_of_any_type_must_sum_to_one(dtype, rows):
+    y = np.arange(rows) % 3
+    s, weights = np.eye(3)[y].astype(dtype), np.arange(rows)
+    assert roc_auc_score(y, s, multi_class="ovr", sample_weight=weights) == 1
+    s[-1] = 1
+    with pytest.raises(ValueError, match=f"sums to 3.0 at position {rows - 1}"):
+        roc_auc_score(y, s, multi_class="ovr", sample_weight=weights)
+
+
 def test_a_16_bit_softmax_sums_to_one_closely_enough(rng):
     torch = pytest.importorskip("torch")
     y, logits = np.arange(200) % 10, torch.from_numpy(rng.normal(size=(200, 10)))

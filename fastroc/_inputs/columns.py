@@ -11,6 +11,7 @@ from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.indicators import positive_cells
 from fastroc._inputs.numbers import check_scores, check_weights
 from fastroc._inputs.samples import Samples, check_row_count
+from fastroc._kernels.checks import all_between
 from fastroc._threads import map_parts, part_count
 
 
@@ -42,7 +43,7 @@ class Columns(NamedTuple):
 
 def row_shape(values: Any) -> tuple[int, ...]:
     """The shape of one row. Converts nothing."""
-    if isinstance(values, list | tuple):
+    if isinstance(values, (list, tuple)):
         return np.shape(values[0]) if values else ()
     return tuple(getattr(values, "shape", ())[1:])
 
@@ -70,16 +71,17 @@ def check_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any = N
                 f"y_true has shape {marks.shape} but y_score has shape {scores.shape}. "
                 "A matrix of labels needs one score for each label."
             )
-        marks, wanted = positive_cells(marks), np.ones(1, np.bool_)
+        marks, wanted = positive_cells(marks), np.ones(scores.shape[1], np.bool_)
     else:
-        marks = _column_of_each_row(y_true, labels, scores.shape)[:, None]
+        marks = _column_of_each_row(y_true, labels, scores.shape)
         wanted = np.arange(scores.shape[1], dtype=marks.dtype)
     scores = check_scores(scores)
     weights, kept = check_row_weights(sample_weight, len(scores))
     if weights is not None and kept is not None:
         marks, scores, weights = marks[kept], scores[kept], weights[kept]
-    shape = scores.shape
-    return Columns(np.broadcast_to(marks, shape), np.broadcast_to(wanted, shape), scores, weights)
+    if marks.ndim == 1:
+        marks = _as_rows(marks, scores.shape[1]).T
+    return Columns(marks, _as_rows(wanted, len(scores)), scores, weights)
 
 
 def check_row_weights(
@@ -101,13 +103,23 @@ def check_probabilities(scores: np.ndarray, y_score: Any) -> None:
     elif scores.dtype.kind == "f":
         precision = np.finfo(scores.dtype)
         tolerance += float(precision.eps) + scores.shape[1] * float(precision.smallest_subnormal)
-    dtype = np.result_type(scores.dtype, np.float32)
+    low, high = 1 - tolerance, 1 + tolerance
+    dtype = np.float32 if scores.itemsize <= 4 else np.float64
+
+    def row_sums(rows: np.ndarray) -> np.ndarray:
+        return np.einsum("ij->i", rows, dtype=dtype, casting="unsafe")
+
     blocks = np.array_split(scores, parts) if (parts := part_count(scores.size)) > 1 else [scores]
-    sums = np.concatenate(map_parts(lambda block: np.einsum("ij->i", block, dtype=dtype), blocks))
-    wrong = np.abs(sums - 1) > tolerance
-    if wrong.any():
+    if not all(map_parts(lambda rows: all_between(row_sums(rows), low, high), blocks)):
+        sums = row_sums(scores).astype(np.float64)
+        right = (low < sums) & (sums < high)
         remedy = "Multiclass AUC takes probabilities that sum to 1: apply a softmax to logits."
-        refuse_first("y_score", sums, wrong, "a row that sums to {}", remedy)
+        refuse_first("y_score", sums, ~right, "a row that sums to {}", remedy)
+
+
+def _as_rows(values: np.ndarray, rows: int) -> np.ndarray:
+    """`np.broadcast_to` for a contiguous array, without its microseconds of checks."""
+    return np.ndarray((rows, len(values)), values.dtype, values, 0, (0, values.itemsize))
 
 
 def _column_of_each_row(y_true: Any, labels: Any, shape: tuple[int, ...]) -> np.ndarray:

@@ -17,7 +17,7 @@ def average_areas(
     if average is None:
         return areas
     if average == "macro" or weights is None:
-        return float(areas.mean())
+        return float(areas.sum()) / len(areas)
     counted = weights > 0
     if not counted.any():
         return 0.0
