@@ -48,6 +48,7 @@ KEYS = {
     "bytes": lambda rng: np.array([b"", b"a", b"a\0b", b"\xff"]),
     "many strings": lambda rng: np.arange(200_000).astype("U6"),
     "objects": lambda rng: np.array([1, True, 1.0, 2**70, -3], object),
+    "many objects": lambda rng: np.arange(257).astype(str).astype(object),
 }
 
 

@@ -64,13 +64,15 @@ def _read_polars(pl: Any, values: Any) -> np.ndarray | Coded | None:
     dtype = values.dtype
     if dtype.is_integer() and (values.null_count() or "128" in str(dtype)):
         return np.array(values.to_list(), dtype=object)  # They would come as floats.
-    if len(values) >= FEW_ROWS and dtype in (pl.Categorical, pl.Enum):
+    if len(values) < 4 * FEW_ROWS:  # Each step below is a whole query.
+        return values.to_numpy()
+    if dtype in (pl.Categorical, pl.Enum):
         keys = values.to_physical()
         rows, codes = number_keys(
             (keys.cast(pl.Int64).fill_null(-1) if keys.null_count() else keys).to_numpy()
         )
         return Coded(values.gather(rows).cast(pl.String).to_numpy(), codes)
-    if len(values) >= 8 * FEW_ROWS and dtype == pl.String:  # Each step here is a whole query.
+    if dtype == pl.String:
         rows, codes = number_keys(values.hash().to_numpy().view(np.int64))
         names = values.gather(rows)
         if names.gather(codes).equals(values):  # Otherwise two strings share a hash.
@@ -83,11 +85,7 @@ def _read_arrow(pa: Any, values: Any) -> np.ndarray | Coded | None:
         values = values.column(0)
     if not isinstance(values, (pa.Array, pa.ChunkedArray)):
         return None
-    if len(values) >= FEW_ROWS and values.type in (
-        pa.string(),
-        pa.large_string(),
-        pa.string_view(),
-    ):
+    if len(values) >= FEW_ROWS and str(values.type) in ("string", "large_string", "string_view"):
         values = _one_chunk(pa, values.cast(pa.large_string()))
         if coded := _code_arrow_strings(pa, values):
             return coded

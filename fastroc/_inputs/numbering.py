@@ -51,8 +51,10 @@ def number_objects(objects: list[Any]) -> tuple[list[Any], np.ndarray]:
     if len(objects) < 2:  # An itemgetter, the quickest way to look up many, takes two or more.
         return list(dict.fromkeys(objects)), np.zeros(len(objects), np.intp)
     code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
-    codes = np.fromiter(operator.itemgetter(*objects)(code_of), np.intp, len(objects))
-    return list(code_of), codes
+    codes = operator.itemgetter(*objects)(code_of)
+    if len(code_of) <= 256:  # Python packs bytes several times as fast as NumPy reads integers.
+        return list(code_of), np.frombuffer(bytearray(codes), np.uint8)
+    return list(code_of), np.fromiter(codes, np.intp, len(objects))
 
 
 def extremes(keys: np.ndarray) -> tuple[int, int]:
