@@ -13,7 +13,6 @@ from sklearn import metrics
 
 import fastroc
 from fastroc._threads import ROWS_PER_THREAD
-from fastroc.results import curves
 
 CURVES = ["roc_curve", "precision_recall_curve", "det_curve"]
 FUNCTIONS = [*CURVES, "confusion_matrix_at_thresholds"]
@@ -202,18 +201,17 @@ def test_auc_names_the_cause(x, y, cause):
 
 @pytest.mark.parametrize("name", CURVES)
 @pytest.mark.parametrize("drop", [False, True])
-@pytest.mark.parametrize("spare", [0, 1])
-def test_a_curve_written_over_its_counts_is_the_same(name, drop, spare, rng):
-    rows = 3 * ROWS_PER_THREAD
-    counts = fastroc.evaluate(rng.random(rows) < 0.5, rng.random(rows, np.float32)).counts
-    size = len(counts.tps)
-    tps, fps = np.empty((2, size + spare), np.int64)[:, :size]
-    tps[:], fps[:] = counts.tps, counts.fps
-    shape = getattr(curves, name)
-    curve = shape(counts._replace(tps=tps, fps=fps), drop, consume=True)
-    np.testing.assert_equal(curve, shape(counts, drop))
-    if spare:
-        assert np.shares_memory(curve[1], fps)
+@pytest.mark.parametrize("decimals", [0, 4, 9])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_a_curve_has_no_seam_between_stretches(name, drop, decimals, weighted, rng):
+    rows = 5 * ROWS_PER_THREAD
+    s = rng.normal(size=rows).round(decimals)
+    y, w = s + rng.normal(size=rows) > 1, rng.integers(1, 3, rows) if weighted else None
+    expected = getattr(metrics, name)(y, s, sample_weight=w, drop_intermediate=drop)
+    direct = getattr(fastroc, name)(y, s, sample_weight=w, drop_intermediate=drop)
+    for curve in (direct, getattr(fastroc.evaluate(y, s, w), name)(drop_intermediate=drop)):
+        for column, wanted in zip(curve, expected, strict=True):
+            np.testing.assert_array_equal(column, wanted)
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -1,12 +1,26 @@
 """What the engine can tell of one column of scores. Areas are NaN where undefined."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from fastroc._engine import areas
-from fastroc._engine.buckets import KEY_FORMATS, Buckets, by_score, split_classes
+from fastroc._engine.buckets import (
+    CHUNK_ROWS,
+    KEY_FORMATS,
+    Buckets,
+    Stretch,
+    by_score,
+    refuse_scores,
+)
 from fastroc._engine.counts import Counts
+from fastroc._engine.ordered import Ordered, room_for_rows, sort_stretch
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import pairs, sweep
+from fastroc._kernels.intrinsics import BURST
+from fastroc._threads import map_parts, row_slices
+
+FEW_ROWS = 256  # Up to here, comparing every pair is quickest.
 
 
 def roc_auc(samples: Samples) -> float:
@@ -15,20 +29,41 @@ def roc_auc(samples: Samples) -> float:
     if weights is not None:
         ranges = weighted_aucs(by_score(samples, weights))
         return ranges.item(2) if len(ranges) == 1 else areas.weighted_auc_of_ranges(*ranges.T[::-1])
-    if rows <= 2 * pairs.CROWDED:
-        keys, negatives = split_classes(positive, scores)
-        twice_won = pairs.compare_all(keys, negatives, rows, 0, negatives)
-        return areas.auc_of_pairs(twice_won, rows - negatives, negatives)
     dtype, flip = KEY_FORMATS[scores.dtype.char]
-    twice_won, positives = pairs.count_sorted_pairs(scores.view(dtype), flip, positive)
-    if twice_won >= 0:
-        return areas.auc_of_pairs(twice_won, positives, rows - positives)
+    bits = scores.view(dtype)
+    if rows <= FEW_ROWS:
+        keys = np.empty(rows + BURST, dtype)
+        twice_won, negatives = pairs.count_every_pair(bits, flip, positive, keys)
+        if negatives < 0:
+            refuse_scores(scores)
+        return areas.auc_of_pairs(twice_won, rows - negatives, negatives)
+    if pairs.sum_sorted_ranks(bits, flip, positive, 0, FEW_ROWS)[1] >= 0 and (
+        counted := _pairs_if_sorted(bits, flip, positive)
+    ):
+        return areas.auc_of_pairs(*counted)
     buckets = by_score(samples)
     won = twice_pairs_won(buckets)
     if len(won) == 1:
         negatives = buckets.bounds.item(1)
         return areas.auc_of_pairs(won.item(), rows - negatives, negatives)
     return areas.auc_of_ranges(won, *buckets.sizes().T[::-1])
+
+
+def _pairs_if_sorted(bits: np.ndarray, flip: int, positive: np.ndarray) -> tuple[int, ...] | None:
+    """`(twice_won, positives, negatives)` by Mann and Whitney's rank sum."""
+    totals, counts, falling = zip(
+        *map_parts(
+            lambda part: pairs.sum_sorted_ranks(bits, flip, positive, part.start, part.stop),
+            row_slices(len(bits)),
+        ),
+        strict=True,
+    )
+    if min(counts) < 0:
+        return None
+    positives, negatives = sum(counts), len(bits) - sum(counts)
+    twice_earlier = (sum(totals) - positives * (positives - 1)) % 2**64  # The kernel's sums wrap.
+    twice_won = 2 * positives * negatives - twice_earlier if falling[0] else twice_earlier
+    return twice_won, positives, negatives
 
 
 def average_precision(samples: Samples) -> float:
@@ -46,38 +81,32 @@ def average_precision(samples: Samples) -> float:
 
 
 def threshold_counts(samples: Samples) -> Counts:
-    buckets = by_score(samples, samples.weights)
-    return _counts(samples, buckets, buckets.cargo, None)
+    return Ordered(samples).counts()
 
 
 def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
     """The counts, and for each row the uint32 index of its score among their thresholds."""
-    ranks = np.arange(len(samples.scores), dtype=np.uint32)
-    buckets = by_score(samples, ranks)
-    weights = None if samples.weights is None else samples.weights[buckets.cargo]
-    return _counts(samples, buckets, weights, ranks), ranks
+    ordered = Ordered(samples, numbered=True)
+    return ordered.counts(), ordered.ranks()
 
 
 def twice_pairs_won(buckets: Buckets) -> np.ndarray:
     """Within each bucket."""
     keys, won = buckets.keys, np.empty(len(buckets.bounds) // 2, np.int64)
-    buckets.in_stretches(
-        lambda part, bounds, largest: pairs.count_pairs(
-            keys, bounds, pairs.pair_workspace(keys, largest), won[part]
-        )
-    )
+
+    def count(stretch: Stretch) -> None:
+        first, end, _, largest = stretch
+        workspace = pairs.pair_workspace(keys, largest)
+        pairs.count_pairs(keys, buckets.pieces, first, workspace, won[first:end])
+
+    buckets.in_stretches(count)
     return won
 
 
 def weighted_aucs(buckets: Buckets) -> np.ndarray:
     """(negatives, positives, AUC) of each bucket, whose cargo is the weights."""
-    keys, bounds, weights = buckets
-    results = np.empty((len(bounds) // 2, 3))
-    buckets.in_stretches(
-        lambda part, bounds, largest: sweep.weighted_aucs(
-            keys, bounds, largest, weights, results[part]
-        )
-    )
+    results = np.empty((len(buckets.bounds) // 2, 3))
+    _sweep_buckets(buckets, sweep.weighted_aucs, results)
     return results
 
 
@@ -85,11 +114,13 @@ def class_totals(buckets: Buckets) -> np.ndarray:
     """(negatives, positives) of each bucket, whose cargo is the weights or None."""
     if (weights := buckets.cargo) is None:
         return buckets.sizes()
-    totals = np.empty((len(buckets.bounds) // 2, 2))
+    totals = np.empty(len(buckets.bounds) - 1)
     buckets.in_stretches(
-        lambda part, bounds, _: sweep.sum_weights(weights, bounds, totals[part].reshape(-1))
+        lambda own: sweep.sum_slots(
+            weights, buckets.pieces, 2 * own.first, totals[2 * own.first : 2 * own.end]
+        )
     )
-    return totals
+    return totals.reshape(-1, 2)
 
 
 def precision_sums(buckets: Buckets, before: np.ndarray | None) -> np.ndarray:
@@ -97,47 +128,24 @@ def precision_sums(buckets: Buckets, before: np.ndarray | None) -> np.ndarray:
 
     `before` has the class totals above each bucket; without it each bucket stands alone.
     """
-    keys, bounds, weights = buckets
     if before is None:
-        before = np.zeros((len(bounds) // 2, 2), np.int64 if weights is None else np.float64)
+        dtype = np.int64 if buckets.cargo is None else np.float64
+        before = np.zeros((len(buckets.bounds) // 2, 2), dtype)
     sums = np.empty(before.shape, before.dtype)
-    buckets.in_stretches(
-        lambda part, bounds, largest: sweep.precision_sums(
-            keys, bounds, largest, weights, before[part], sums[part]
-        )
-    )
+    _sweep_buckets(buckets, sweep.precision_sums, before, sums)
     return sums
 
 
-def _counts(
-    samples: Samples, buckets: Buckets, weights: np.ndarray | None, ranks: np.ndarray | None
-) -> Counts:
-    keys, bounds, cargo = buckets
-    order, points = np.empty(len(keys), np.uint32), np.empty(len(bounds) // 2, np.int64)
-    buckets.in_stretches(
-        lambda part, bounds, largest: sweep.sort_buckets(keys, bounds, largest, order, points[part])
-    )
-    firsts = sums_before(points)
-    size = firsts.item(-1) + points.item(-1)
-    # With a spare place each, a curve and its end point can later be written over the counts.
-    block = np.empty((2, size + 1), np.int64 if weights is None else np.float64)
-    thresholds, tps, fps = np.empty(size, keys.dtype), block[0, :size], block[1, :size]
-    flip, rows = KEY_FORMATS[samples.scores.dtype.char][1], None if ranks is None else cargo
+def _sweep_buckets(buckets: Buckets, kernel: Callable[..., None], *tables: np.ndarray) -> None:
+    """Sort each stretch, and hand it to `kernel` with its buckets' rows of the `tables`."""
 
-    def fill(bounds: np.ndarray, first: int, fp: float, tp: float) -> None:
-        counts = thresholds, tps, fps
-        sweep.fill_counts(keys, bounds, weights, order, first, tp, fp, flip, counts, rows, ranks)
+    def run(stretch: Stretch) -> None:
+        first, end, bounds, largest = stretch
+        rows = room_for_rows(buckets, bounds.item(-1) - bounds.item(0))
+        sort_stretch(buckets, stretch, rows)
+        kernel(*rows, bounds, largest, *[table[first:end] for table in tables])
 
-    if weights is None:
-        before = sums_before(buckets.sizes())
-        buckets.in_stretches(
-            lambda part, bounds, _: fill(
-                bounds, firsts.item(part.start), *before[part.start].tolist()
-            )
-        )
-    else:  # One running sum rounds as scikit-learn's does, which decides what points curves drop.
-        fill(bounds, 0, 0.0, 0.0)
-    return Counts(thresholds.view(samples.scores.dtype), tps, fps, samples.bfloat16)
+    buckets.in_stretches(run, CHUNK_ROWS)
 
 
 def sums_before(totals: np.ndarray) -> np.ndarray:

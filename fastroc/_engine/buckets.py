@@ -1,26 +1,30 @@
 """Samples as buckets of keys: ranges of the scores that fit the cache, groups or columns."""
 
+import itertools
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn, TypeVar
 
 import numpy as np
 
 from fastroc._inputs.columns import Columns
+from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import partition
 from fastroc._kernels.cells import Grid, grid_over
-from fastroc._kernels.intrinsics import WINDOW
-from fastroc._threads import map_parts, part_count, row_slices
+from fastroc._kernels.intrinsics import BURST
+from fastroc._kernels.keys import make_keys
+from fastroc._threads import map_parts, part_count, thread_count
+
+Result = TypeVar("Result")
 
 SINGLE_BUCKET_ROWS = 1 << 15
+CHUNK_ROWS = 1 << 16
 _ROWS_PER_BUCKET_BITS = 12
-_MAX_BUCKET_BITS = 11  # More buckets make the scatter slower than they make the rest faster.
+_MAX_BUCKET_BITS = 10
 
 # Where to sample the scores. Multiples of the golden ratio fall in step with no period.
 _SAMPLE_POINTS = np.arange(512) * (5**0.5 - 1) / 2 % 1
 _SAMPLE_OUTLIERS = 3
-_ONE_CLASS = np.zeros(len(_SAMPLE_POINTS), np.bool_)
-_FIRST = slice(0, 1)
 
 
 def _bits_and_flip(dtype: np.dtype) -> tuple[np.dtype, int]:
@@ -32,44 +36,63 @@ def _bits_and_flip(dtype: np.dtype) -> tuple[np.dtype, int]:
 KEY_FORMATS = {char: _bits_and_flip(np.dtype(char)) for char in "?bBhHiIlLqQefd"}
 
 
+class Stretch(NamedTuple):
+    """Neighbouring buckets that one thread works on."""
+
+    first: int
+    end: int
+    bounds: np.ndarray  # theirs alone
+    largest: int  # the most rows in one
+
+
 class Buckets(NamedTuple):
-    """Bucket b has its negatives from `bounds[2b]`, and its positives from `bounds[2b + 1]`."""
+    """Laid out as `_kernels.partition` describes."""
 
     keys: np.ndarray
-    bounds: np.ndarray
+    flip: int
+    pieces: np.ndarray
+    bounds: np.ndarray  # the rows before each slot, and last those of all
     cargo: np.ndarray | None  # a value for each row, moved along with its key
 
     def sizes(self) -> np.ndarray:
         """(negatives, positives) of each bucket."""
-        return (self.bounds[1:] - self.bounds[:-1]).reshape(-1, 2)
+        return np.subtract(self.bounds[1:], self.bounds[:-1], dtype=np.int64).reshape(-1, 2)
 
-    def in_stretches(self, work: Callable[[slice, np.ndarray, int], None]) -> None:
-        """Share `work(buckets, their bounds, rows of the largest)` among the threads."""
+    def in_stretches(self, work: Callable[[Stretch], Result], most_rows: int = 0) -> list[Result]:
+        """Share `work` among the threads. Stretches have about `most_rows` or fewer, if given."""
+        rows = self.bounds.item(-1)
         if len(self.bounds) == 3:
-            return work(_FIRST, self.bounds, len(self.keys))
+            return [work(Stretch(0, 1, self.bounds, rows))]
         starts = self.bounds[::2]
-        rows, parts = int(starts[-1]), part_count(int(starts[-1]))
-        sizes = starts[1:] - starts[:-1]
-        cuts = starts.searchsorted([rows * part // parts for part in range(1, parts)]).tolist()
-        cuts = sorted({0, *cuts, len(sizes)})
-
-        def run(part: int) -> None:
-            first, end = cuts[part], cuts[part + 1]
-            largest = max(int(sizes[first:end].max()), 1)
-            work(slice(first, end), self.bounds[2 * first : 2 * end + 1], largest)
-
-        map_parts(run, range(len(cuts) - 1))
+        parts = max(part_count(rows), rows // (most_rows or rows or 1))
+        even = np.array([rows * part // parts for part in range(parts)], np.uint32)
+        # Searching below the last row gives every stretch a row, if there is any.
+        cuts = {*(starts.searchsorted(even[1:], "right") - 1).tolist()}
+        cuts = sorted({0, *(cut for cut in cuts if starts[cut])})
+        largest = np.maximum.reduceat(starts[1:] - starts[:-1], cuts).tolist()
+        stretches = [
+            Stretch(first, end, self.bounds[2 * first : 2 * end + 1], max(most, 1))
+            for (first, end), most in zip(
+                itertools.pairwise([*cuts, len(starts) - 1]), largest, strict=True
+            )
+        ]
+        return map_parts(work, stretches)
 
 
 def by_score(samples: Samples, cargo: np.ndarray | None = None) -> Buckets:
     """Buckets of falling scores. Ties share a bucket, and the threads do not change the layout."""
-    rows = len(samples.scores)
+    positive, scores = samples[:2]
+    rows = len(scores)
     if rows > SINGLE_BUCKET_ROWS:
-        grid, count = _sample_grid(samples)
+        grid, count = _sample_grid(scores)
         return _partition(samples, cargo, grid, None, count)
-    moved = None if cargo is None else np.empty(rows, cargo.dtype)
-    keys, negatives = split_classes(samples.positive, samples.scores, cargo, moved)
-    return Buckets(keys, np.array((0, negatives, rows)), moved)
+    dtype, flip = KEY_FORMATS[scores.dtype.char]
+    keys, moved = np.empty(rows + BURST, dtype), _room_for(cargo, rows)
+    negatives = partition.split_classes(scores.view(dtype), flip, positive, keys, cargo, moved)
+    if negatives < 0:
+        refuse_scores(scores)
+    bounds = np.array((0, negatives, rows), np.uint32)
+    return Buckets(keys, flip, bounds[None], bounds, moved)
 
 
 def by_group(samples: Samples, cargo: np.ndarray | None, groups: np.ndarray, count: int) -> Buckets:
@@ -81,36 +104,34 @@ def by_column(columns: Columns, part: slice) -> Buckets:
     """One bucket for each column in `part`, with the weights as cargo."""
     dtype, flip = KEY_FORMATS[columns.scores.dtype.char]
     bits, weights = columns.scores[:, part].view(dtype), columns.weights
-    keys, bounds = np.empty(bits.size + WINDOW, dtype), np.empty(2 * bits.shape[1] + 1, np.int64)
-    moved = None if weights is None else np.empty(bits.size, weights.dtype)
+    keys, bounds = np.empty(bits.size + BURST, dtype), np.empty(2 * bits.shape[1] + 1, np.uint32)
+    moved = _room_for(weights, bits.size)
     labels, wanted = columns.labels[:, part], columns.wanted[:, part]
     partition.split_columns(bits, flip, labels, wanted, keys, bounds, weights, moved)
-    return Buckets(keys, bounds, moved)
+    return Buckets(keys, flip, bounds[None], bounds, moved)
 
 
-def split_classes(
-    positive: np.ndarray,
-    scores: np.ndarray,
-    cargo: np.ndarray | None = None,
-    moved: np.ndarray | None = None,
-) -> tuple[np.ndarray, int]:
-    """The keys of a single bucket, and how many of them are negatives'."""
-    dtype, flip = KEY_FORMATS[scores.dtype.char]
-    keys = np.empty(len(scores) + WINDOW, dtype)
-    return keys, partition.split_classes(scores.view(dtype), flip, positive, keys, cargo, moved)
+def refuse_scores(scores: np.ndarray) -> NoReturn:
+    """For when a kernel met a score that is not finite."""
+    check_scores(scores)
+    raise RuntimeError("y_score changed while it was being read.")
 
 
-def _sample_grid(samples: Samples) -> tuple[Grid, int]:
+def _room_for(cargo: np.ndarray | None, rows: int) -> np.ndarray | None:
+    return None if cargo is None else np.empty(rows + BURST, cargo.dtype)
+
+
+def _sample_grid(scores: np.ndarray) -> tuple[Grid, int]:
     """A grid that suits a sample of the scores. A poor one costs time, never exactness."""
-    rows = len(samples.scores)
-    picks = (_SAMPLE_POINTS * rows).astype(np.intp)
-    keys = split_classes(_ONE_CLASS, samples.scores[picks])[0][: len(picks)]
+    dtype, flip = KEY_FORMATS[scores.dtype.char]
+    keys = scores[(_SAMPLE_POINTS * len(scores)).astype(np.intp)].view(dtype)
+    make_keys(keys, flip)
     keys.sort()
     keys = keys[_SAMPLE_OUTLIERS:-_SAMPLE_OUTLIERS]
-    bits = min(rows.bit_length() - _ROWS_PER_BUCKET_BITS, _MAX_BUCKET_BITS)
+    bits = min(len(scores).bit_length() - _ROWS_PER_BUCKET_BITS, _MAX_BUCKET_BITS)
     grid, count = grid_over(keys, keys[:0], bits, 0)
     cell_width = 1 << grid[4]
-    if int(keys[len(keys) // 10]) - int(keys[0]) < cell_width:  # The highest scores saturate.
+    if keys.item(len(keys) // 10) - keys.item(0) < cell_width:  # The highest scores saturate.
         return grid_over(keys, keys[:0], bits - 1, max(bits - 4, 1))
     return grid, count
 
@@ -118,27 +139,24 @@ def _sample_grid(samples: Samples) -> tuple[Grid, int]:
 def _partition(
     samples: Samples, cargo: np.ndarray | None, grid: Grid, groups: np.ndarray | None, count: int
 ) -> Buckets:
-    dtype, flip = KEY_FORMATS[samples.scores.dtype.char]
-    bits, rows = samples.scores.view(dtype), len(samples.scores)
-    # Each part has its own table of slots, so many buckets allow only few parts.
-    parts = row_slices(rows, at_most=max(rows // (8 * count), 2))
-    cursors = np.zeros((len(parts), 2 * count), np.uint32)
-    jobs = []
-    for part, part_cursors in zip(parts, cursors, strict=True):
-        block = np.empty(partition.BLOCK_ROWS, dtype), np.empty(partition.BLOCK_ROWS, np.uint32)
-        rows_of_part = bits[part], flip, samples.positive[part], grid, _cut(groups, part)
-        jobs.append((*rows_of_part, block, part_cursors))
-    map_parts(lambda job: partition.count_slots(*job), jobs)
-    bounds = np.empty(2 * count + 1, np.int64)
-    partition.lay_out(cursors, bounds)
-    keys = np.empty(rows + WINDOW, dtype)
-    moved = None if cargo is None else np.empty(rows, cargo.dtype)
-    map_parts(
-        lambda index: partition.scatter(*jobs[index], keys, _cut(cargo, parts[index]), moved),
-        range(len(parts)),
-    )
-    return Buckets(keys, bounds, moved)
+    positive, scores = samples[:2]
+    dtype, flip = KEY_FORMATS[scores.dtype.char]
+    bits, rows, parts = scores.view(dtype), len(scores), part_count(len(scores))
+    # Each chunk has a piece of every slot, and short pieces are slow to gather.
+    chunks = -(-rows // max(CHUNK_ROWS, 2 * count * BURST))
+    if chunks < parts:
+        chunks = max(chunks, min(parts, thread_count(), max(rows // (8 * count), 2)))
+    chunk_rows, parts = -(-rows // chunks), min(parts, chunks)
+    pieces = np.zeros((chunks, 2 * count + 1), np.uint32)
+    keys, moved = np.empty(rows + BURST, dtype), _room_for(cargo, rows)
 
+    def split(part: int) -> bool:
+        first, end = chunks * part // parts, chunks * (part + 1) // parts
+        slots = np.empty(chunk_rows, np.uint16 if groups is None else np.uint32)
+        layout = first * chunk_rows, slots, pieces[first:end], keys, moved
+        return partition.split_chunks(bits, flip, positive, grid, groups, cargo, *layout)
 
-def _cut(values: np.ndarray | None, part: slice) -> np.ndarray | None:
-    return None if values is None else values[part]
+    if not all(map_parts(split, range(parts))):
+        refuse_scores(scores)
+    bounds = pieces.sum(axis=0, dtype=np.uint32)  # The sums may wrap; their differences are right.
+    return Buckets(keys, flip, pieces, bounds - bounds[0], moved)

@@ -1,8 +1,11 @@
 """The type between those that count (sorting, streams, the GPU, Dask) and those that read."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+
+from fastroc._threads import row_slices
 
 
 class Counts(NamedTuple):
@@ -28,3 +31,27 @@ class Counts(NamedTuple):
     @property
     def weighted(self) -> bool:
         return self.tps.dtype.kind == "f"
+
+    def stretches(self, span: slice = slice(None)) -> "Stretches":
+        thresholds, tps, fps = self.thresholds[span], self.tps[span], self.fps[span]
+        edges = [0, *(part.stop for part in row_slices(len(tps)))]
+
+        def read(index: int) -> Counts:
+            points = slice(max(edges[index] - 1, 0), edges[index + 1] + 1)
+            return Counts(thresholds[points], tps[points], fps[points])
+
+        return Stretches(edges, read, self.positives, self.negatives, self.thresholds.dtype)
+
+
+class Stretches(NamedTuple):
+    """Counts that come a stretch at a time, so that they need never leave the cache.
+
+    `read(index)` gives the points `edges[index]:edges[index + 1]`, and the neighbour on each side
+    if there is one. The threshold of the earlier neighbour is undefined.
+    """
+
+    edges: list[int]
+    read: Callable[[int], Counts]
+    positives: float
+    negatives: float
+    dtype: np.dtype  # of the thresholds

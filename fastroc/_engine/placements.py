@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastroc._engine.binary import ranked_counts, sums_before
-from fastroc._engine.buckets import SINGLE_BUCKET_ROWS, by_score
+from fastroc._engine.buckets import SINGLE_BUCKET_ROWS
 from fastroc._engine.counts import Counts
+from fastroc._engine.ordered import Ordered
 from fastroc._inputs.samples import Samples
-from fastroc._kernels.placements import place_ranked, sort_and_place, squared_gaps
-from fastroc._threads import ROWS_PER_THREAD, map_parts, part_count, row_slices, thread_count
+from fastroc._kernels.placements import place_rows, squared_gaps
+from fastroc._threads import ROWS_PER_THREAD, map_parts, part_count, thread_count
 
 
 class Placements(NamedTuple):
@@ -21,43 +21,31 @@ class Placements(NamedTuple):
 
 
 def placements_of_pair(both: list[Samples]) -> list[Placements]:
+    def place(samples: Samples) -> Placements:
+        return _placements(Ordered(samples, numbered=True))
+
     rows = len(both[0].scores)
     # A thread for each model beats sharing out each sort, unless that could use more than two.
     if rows > SINGLE_BUCKET_ROWS and min(part_count(rows), thread_count()) <= 2:
-        return map_parts(_placements, both)
-    return [_placements(samples) for samples in both]
-
-
-def _placements(samples: Samples) -> Placements:
-    rows = np.arange(len(samples.scores), dtype=np.uint32)
-    buckets = by_score(samples, rows)
-    before, placed, sums = sums_before(buckets.sizes()), _room_for_placements(rows), []
-
-    def place(part: slice, bounds: np.ndarray, largest: int) -> None:
-        sums.append(
-            sort_and_place(buckets.keys, bounds, largest, buckets.cargo, before[part], placed)
-        )
-
-    buckets.in_stretches(place)
-    return Placements(placed, sum(sums))
+        return map_parts(place, both)
+    return list(map(place, both))
 
 
 def counts_and_placements(samples: Samples) -> tuple[Counts, Placements]:
     """Both from one sort."""
-    counts, ranks = ranked_counts(samples)
-    positive, placed = samples.positive, _room_for_placements(ranks)
-    sums = map_parts(
-        lambda part: place_ranked(
-            positive[part], ranks[part], counts.tps, counts.fps, placed[part]
-        ),
-        row_slices(len(ranks)),
-    )
-    return counts, Placements(placed, sum(sums))
+    ordered = Ordered(samples, numbered=True)
+    return ordered.counts(), _placements(ordered)
 
 
-def _room_for_placements(spent: np.ndarray) -> np.ndarray:
-    """A uint32 array that has served its purpose, unless twice the rows would overflow it."""
-    return spent if len(spent) < 2**31 else np.empty(len(spent), np.int64)
+def _placements(ordered: Ordered) -> Placements:
+    bits, positive, sources = ordered.bits, ordered.positive, ordered.sources
+    placed = np.empty(len(bits), np.uint32 if len(bits) < 2**31 else np.int64)
+
+    def place(index: int) -> int:
+        rows = slice(*ordered.edges[index : index + 2])
+        return place_rows(bits[rows], positive[rows], sources[rows], *ordered.before[index], placed)
+
+    return Placements(placed, sum(map_parts(place, range(len(ordered.edges) - 1))))
 
 
 def auc_difference(positive: np.ndarray, a: Placements, b: Placements) -> tuple[float, float]:

@@ -48,13 +48,16 @@ def check_samples(
     flatten: bool = False,
     allow_empty: bool = False,
     score_name: str = "y_score",
+    sort_next: bool = False,
 ) -> Samples:
     """Check every value, and leave out the rows of zero weight.
 
     A drop-in gives the rule by which scikit-learn picks its positive class. Its zero-weight rows
     are then checked too, and define classes. `flatten` admits labels and scores of any one shape.
+    `sort_next` promises that the engine comes next. It finds NaN and infinity at no cost, so they
+    are left to it where it can tell their position.
     """
-    if sample_weight is None and (plain := _plain_samples(y_true, y_score, pos_label)):
+    if sample_weight is None and (plain := _plain_samples(y_true, y_score, pos_label, sort_next)):
         return plain
     labels, scores = as_array_or_coded(y_true, "y_true"), as_array(y_score, score_name)
     names = None
@@ -79,7 +82,8 @@ def check_samples(
             pos_label,
             drop_in_rule or named_of_two,
         )
-        scores = check_scores(scores, score_name)
+        if not (sort_next and kept is None and len(shape) == 1 and scores.dtype in _FLOATS):
+            scores = check_scores(scores, score_name)
     except BadValueError as error:
         row = error.position if checked_rows is None else checked_rows[error.position]
         raise error.at(position_in(shape, int(row))) from None  # type: ignore[arg-type]
@@ -88,7 +92,7 @@ def check_samples(
     return Samples(positive, scores, weights, kept, negative_label, is_bfloat16(y_score))
 
 
-def _plain_samples(labels: Any, scores: Any, pos_label: Any) -> Samples | None:
+def _plain_samples(labels: Any, scores: Any, pos_label: Any, sort_next: bool) -> Samples | None:
     """The usual short input, on which each Python call saved counts. None for any other."""
     if not (
         type(labels) is type(scores) is _ndarray
@@ -97,7 +101,7 @@ def _plain_samples(labels: Any, scores: Any, pos_label: Any) -> Samples | None:
         and (pos_label is None or pos_label == 1)
         and (dtype := labels.dtype) in KERNEL_DTYPES
         and scores.dtype in _FLOATS
-        and all_finite(scores)
+        and (sort_next or all_finite(scores))
     ):
         return None
     positive, flags = labels, SAW_ZERO

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import bit_length, type_max
+from fastroc._kernels.intrinsics import LANES, accumulate_lanes, bit_length, shift_down, type_max
 from fastroc._kernels.jit import inner, lean_kernel
 
 Grid = tuple[int, int, int, int, int, int]
@@ -33,11 +33,11 @@ def cell_of(key: Any, grid: Grid) -> Any:
     narrow = type(key)
     low, high, gap, base, shift, bend = grid
     key = min(max(key, narrow(low)), narrow(high))
-    distance = np.uint64(narrow(key - min(max(key, narrow(-gap)), narrow(gap))) - base)
-    cell = np.int64(distance >> np.uint64(shift))
+    distance = narrow(key - min(max(key, narrow(-gap)), narrow(gap)) - base)
+    cell = np.uint32(shift_down(distance, shift))
     if bend:  # The leading bits of a float are its logarithm.
-        logarithm = np.float32(np.float32(distance) + np.float32(1)).view(np.int32) - _FLOAT32_ONE
-        cell += logarithm >> (24 - bend)
+        logarithm = np.float32(np.float32(shift_down(distance, 0)) + np.float32(1)).view(np.int32)
+        cell = np.uint32(cell + shift_down(np.int32(logarithm - _FLOAT32_ONE), 24 - bend))
     return cell
 
 
@@ -58,8 +58,15 @@ def grid_over(keys: np.ndarray, more_keys: np.ndarray, bits: int, bend: int) -> 
     base = low - min(max(low, narrow(-gap)), gap)
     span = high - min(max(high, narrow(-gap)), gap) - base  # May wrap; it is right as unsigned.
     shift = bit_length(span) - bits
-    grid = np.int64(low), np.int64(high), np.int64(gap), base, shift if shift > 0 else 0, bend
-    return grid, cell_of(high, grid) + 1
+    grid = np.int64(low), np.int64(high), np.int64(gap), base, np.int64(0), np.int64(0)
+    return regrid(grid, high, shift if shift > 0 else 0, bend)
+
+
+@lean_kernel
+def regrid(grid: Grid, any_key: Any, shift: int, bend: int) -> tuple[Grid, int]:
+    """Other cells over the same keys, and their count."""
+    grid = grid[0], grid[1], grid[2], grid[3], shift, bend
+    return grid, np.int64(cell_of(type(any_key)(grid[1]), grid)) + 1
 
 
 @lean_kernel
@@ -67,6 +74,17 @@ def fill_cells(keys: np.ndarray, grid: Grid, cells: np.ndarray) -> None:
     # A loop of its own vectorises; inside the loops that use the cells it would not.
     for row in range(len(keys)):
         cells[row] = cell_of(keys[row], grid)
+
+
+@lean_kernel
+def accumulate(sizes: np.ndarray, count: int) -> int:
+    """Turn the first `count` sizes into running sums, and return the largest size."""
+    fullest, total = sizes[0], np.uint32(0)
+    for cell in range(count):
+        fullest = max(fullest, sizes[cell])
+    for start in range(0, count, LANES):
+        total = accumulate_lanes(sizes, start, total)
+    return fullest
 
 
 @inner
@@ -80,14 +98,7 @@ def count_cells(
     sizes = edges[2:]
     for row in range(len(keys)):
         sizes[cells[row]] += 1
-    fullest = sizes[0]
-    for cell in range(cell_count):
-        fullest = sizes[cell] if sizes[cell] > fullest else fullest
-    total = 0
-    for cell in range(cell_count):
-        total += sizes[cell]
-        sizes[cell] = total
-    return fullest
+    return accumulate(sizes, cell_count)
 
 
 @inner

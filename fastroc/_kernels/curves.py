@@ -2,10 +2,14 @@
 
 import numpy as np
 
-from fastroc._kernels.jit import kernel
+from fastroc._kernels.jit import lean_kernel
+
+Columns = tuple[np.ndarray, ...]
+Rates = np.ndarray  # to be filled
+Totals = tuple[float, float]  # positives, negatives
 
 
-@kernel
+@lean_kernel
 def mark_bends(tps: np.ndarray, fps: np.ndarray, keep: np.ndarray) -> None:
     """Mark the inner points whose steps in and out differ. `keep[0]` is for point 1."""
     for i in range(len(keep)):
@@ -14,42 +18,44 @@ def mark_bends(tps: np.ndarray, fps: np.ndarray, keep: np.ndarray) -> None:
         )
 
 
-@kernel
-def compress(keep: np.ndarray, values: np.ndarray, out: np.ndarray) -> None:
-    """`out[:] = values[keep]`. Writing every value and stepping on only if kept needs no branch."""
+@lean_kernel
+def compress(keep: np.ndarray, columns: Columns, out: Columns) -> None:
+    """`column[keep]` of all three. Writing every row, and stepping on if kept, needs no branch."""
     row = place = np.uint64(0)
-    while place < np.uint64(len(out)):
-        out[place] = values[row]
+    while place < np.uint64(len(out[0])):
+        out[0][place], out[1][place] = columns[0][row], columns[1][row]
+        out[2][place] = columns[2][row]
         place += np.uint64(keep[row])
         row += np.uint64(1)
 
 
-@kernel
-def shares(counts: np.ndarray, out: np.ndarray, total: float) -> None:
-    for i in range(len(counts)):
-        out[i] = counts[i] / total
+@lean_kernel
+def roc_rates(tps: np.ndarray, fps: np.ndarray, totals: Totals, fpr: Rates, tpr: Rates) -> None:
+    for i in range(len(tps)):
+        fpr[i], tpr[i] = fps[i] / totals[1], tps[i] / totals[0]
 
 
 # The next two reverse the order themselves, as a loop over a reversed view does not vectorise.
 # An unsigned index spares the test for a negative one.
 
 
-@kernel
-def reversed_shares(counts: np.ndarray, out: np.ndarray, total: float, of_rest: bool) -> None:
-    """The share of `total` that each count is, or that it leaves."""
-    for i in range(len(counts)):
-        count = counts[np.uint64(len(counts) - 1 - i)]
-        out[i] = (total - count if of_rest else count) / total
-
-
-@kernel
-def reversed_precisions(tps: np.ndarray, fps: np.ndarray, out: np.ndarray) -> None:
+@lean_kernel
+def det_rates(tps: np.ndarray, fps: np.ndarray, totals: Totals, fpr: Rates, fnr: Rates) -> None:
     for i in range(len(tps)):
         point = np.uint64(len(tps) - 1 - i)
-        out[i] = tps[point] / (tps[point] + fps[point])
+        fpr[i], fnr[i] = fps[point] / totals[1], (totals[0] - tps[point]) / totals[0]
 
 
-@kernel
+@lean_kernel
+def precision_recall_rates(
+    tps: np.ndarray, fps: np.ndarray, totals: Totals, precision: Rates, recall: Rates
+) -> None:
+    for i in range(len(tps)):
+        point = np.uint64(len(tps) - 1 - i)
+        precision[i], recall[i] = tps[point] / (tps[point] + fps[point]), tps[point] / totals[0]
+
+
+@lean_kernel
 def split_strip(xs: np.ndarray, ys: np.ndarray, low: float, high: float) -> tuple[float, float]:
     """The areas under and over the curve from (0, 0) to (1, 1), for x from `low` to `high`."""
     under = over = left = bottom = 0.0
@@ -67,7 +73,7 @@ def split_strip(xs: np.ndarray, ys: np.ndarray, low: float, high: float) -> tupl
     return under, over
 
 
-@kernel
+@lean_kernel
 def placement_squares(tps: np.ndarray, fps: np.ndarray, auc: float) -> tuple[float, float]:
     """Summed squared distances from `auc` of the positives' and the negatives' placements.
 

@@ -1,32 +1,50 @@
 """Machine operations that Numba has no spelling for. LLVM lowers them on any processor."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-# Keys compared at once. An array read through a window needs this much slack at its end.
-WINDOW = 8
+WINDOW = 8  # Keys compared at once.
+LANES = 16  # Values summed or sorted at once.
+BURST = 32  # Values copied at once. Arrays for any of these need this much slack at their end.
 
 intrinsic: Any = extending.intrinsic  # Callers leave out the typing context.
 
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 
-def _address(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:
-    return builder.gep(context.make_array(array_type)(context, builder, array).data, [index])
+def vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any, lanes: int) -> Any:
+    """A pointer to `array[start:start + lanes]` as one vector."""
+    view = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        cgutils.do_boundscheck(context, builder, builder.add(start, _INT64(lanes - 1)), view.nitems)
+    vector = ir.VectorType(context.get_data_type(kind.dtype), lanes)
+    return builder.bitcast(builder.gep(view.data, [start]), vector.as_pointer())
+
+
+def shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
+    """Those lanes of the two vectors laid end to end."""
+    return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(list(lanes)))
+
+
+def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+    lone = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT32(0))
+    return shuffle(builder, lone, lone, [0] * lanes)
 
 
 @intrinsic
 def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]` for a later write. Any index is harmless."""
+    """Start loading `array[index]` into the cache. Any index is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
         function_type = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
         function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], function_type)
-        for_writing, keep_close, is_data = _INT32(1), _INT32(3), _INT32(1)
+        for_writing, keep_close, is_data = _INT32(0), _INT32(3), _INT32(1)
         builder.call(function, [address, for_writing, keep_close, is_data])
 
     return types.void(array, types.int64), generate
@@ -49,27 +67,54 @@ def bit_length(typing_context: Any, value: Any) -> Any:
 
 
 @intrinsic
+def shift_down(typing_context: Any, value: Any, places: Any) -> Any:
+    """`value >> places`, read as unsigned. Numba would first widen it, and halve the vectors."""
+    unsigned = types.Integer.from_bitwidth(value.bitwidth, signed=False)
+    return unsigned(value, unsigned), lambda _, builder, __, args: builder.lshr(*args)
+
+
+@intrinsic
+def copy_burst(typing_context: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
+    """`target[place:][:BURST] = source[start:][:BURST]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        values = builder.load(vector_at(context, builder, source, *args[:2], BURST), align=1)
+        builder.store(values, vector_at(context, builder, target, *args[2:], BURST), align=1)
+
+    return types.void(source, types.int64, target, types.int64), generate
+
+
+@intrinsic
+def accumulate_lanes(typing_context: Any, values: Any, start: Any, total: Any) -> Any:
+    """Turn `values[start:][:LANES]` into running sums that go on from `total`. Returns the last."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = vector_at(context, builder, values, *args[:2], LANES)
+        sums = builder.load(pointer, align=1)
+        for doubling in range(LANES.bit_length() - 1):
+            earlier = range(LANES - (1 << doubling), 2 * LANES - (1 << doubling))
+            sums = builder.add(sums, shuffle(builder, sums.type(None), sums, earlier))
+        builder.store(builder.add(sums, _repeat(builder, args[2], LANES)), pointer, align=1)
+        return builder.add(args[2], builder.extract_element(sums, _INT32(LANES - 1)))
+
+    return values.dtype(values, types.int64, values.dtype), generate
+
+
+@intrinsic
 def window_rank(typing_context: Any, keys: Any, start: Any, stop: Any, key: Any) -> Any:
     """2 for each of `keys[start:stop][:WINDOW]` below `key`, and 1 for each equal to it."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array, first, end, value = args
-        if context.enable_boundscheck:
-            size = context.make_array(keys)(context, builder, array).nitems
-            cgutils.do_boundscheck(context, builder, builder.add(first, _INT64(WINDOW - 1)), size)
-        vector = ir.VectorType(value.type, WINDOW)
-        address = _address(context, builder, keys, array, first)
-        window = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-        lone = builder.insert_element(vector(None), value, _INT32(0))
-        repeated = builder.shuffle_vector(lone, lone, ir.VectorType(_INT32, WINDOW)(None))
+        window = builder.load(vector_at(context, builder, keys, array, first, WINDOW), align=1)
+        repeated = _repeat(builder, value, WINDOW)
         length = builder.sub(end, first)
         is_short = builder.icmp_signed("<", length, _INT64(WINDOW))
         length = builder.select(is_short, length, _INT64(WINDOW))
         wanted = builder.sub(builder.shl(_INT64(1), length), _INT64(1))
         wanted = builder.or_(wanted, builder.shl(wanted, _INT64(WINDOW)))
         below, not_above = (builder.icmp_signed(test, window, repeated) for test in ("<", "<="))
-        lanes = ir.VectorType(_INT32, 2 * WINDOW)(list(range(2 * WINDOW)))
-        both = builder.shuffle_vector(below, not_above, lanes)
+        both = shuffle(builder, below, not_above, range(2 * WINDOW))
         bits = builder.zext(builder.bitcast(both, ir.IntType(2 * WINDOW)), _INT64)
         return builder.ctpop(builder.and_(bits, wanted))
 

@@ -6,6 +6,8 @@ Kernels see a score's bits as a signed integer of the same width, beside a `flip
 
 from typing import Any
 
+import numpy as np
+
 from fastroc._kernels.intrinsics import type_max
 from fastroc._kernels.jit import inner, lean_kernel
 
@@ -25,3 +27,20 @@ def bits_of(key: Any, flip: int) -> Any:
     if flip:
         return key ^ flip
     return -key if key <= 0 else key | ~type_max(key)
+
+
+@lean_kernel
+def are_finite(magnitude: int, flip: int, width: int) -> bool:
+    """Whether scores of `width` bytes are, given the largest of their bits without the sign."""
+    infinity = 0x7C00 if width == 2 else 0x7F800000 if width == 4 else 0x7FF0000000000000
+    return flip != 0 or magnitude < infinity
+
+
+@lean_kernel
+def make_keys(bits: np.ndarray, flip: int) -> bool:
+    """Turn scores into keys in place, and tell whether all were finite."""
+    largest = bits.dtype.type(0)
+    for row in range(len(bits)):
+        largest = max(largest, type(largest)(bits[row] & type_max(largest)))
+        bits[row] = key_of(bits[row], flip)
+    return are_finite(largest, flip, bits.itemsize)

@@ -1,8 +1,9 @@
-"""Rows into buckets of keys, each holding its negatives and then its positives.
+"""Rows into buckets of keys, each with a slot for its negatives and one for its positives.
 
-Slot `2 * bucket + positive` ends up at `keys[bounds[slot]:bounds[slot + 1]]`. A row's bucket is
-its cell in a grid over the scores or, if `groups` is not None, its group. `cargo`, unless None,
-goes to the same places in `moved`.
+A row's bucket is its cell in a grid over the scores or, if `groups` is not None, its group. The
+rows are ordered by slot one chunk at a time. A chunk fits the cache, and no two threads write near
+each other. Slot `2 * bucket + positive` has `keys[pieces[chunk, slot]:pieces[chunk, slot + 1]]`
+of each chunk. `cargo`, unless None, goes to the same places in `moved`.
 """
 
 from typing import Any
@@ -10,14 +11,11 @@ from typing import Any
 import numpy as np
 
 from fastroc._kernels.cells import Grid, cell_of
-from fastroc._kernels.intrinsics import prefetch
+from fastroc._kernels.intrinsics import BURST, copy_burst, prefetch
 from fastroc._kernels.jit import inner, kernel, lean_kernel
-from fastroc._kernels.keys import key_of
+from fastroc._kernels.keys import key_of, make_keys
 
-# Slots are worked out a block at a time, which vectorises, and then used one by one.
-BLOCK_ROWS = 256
-Block = tuple[np.ndarray, np.ndarray]  # Room for that many keys and uint32 slots.
-
+_BLOCK_ROWS = 256
 _BAND = 128
 _CACHE_LINE = 64
 
@@ -26,7 +24,7 @@ _CACHE_LINE = 64
 def split_classes(
     bits: np.ndarray, flip: int, positive: np.ndarray, keys: np.ndarray, cargo: Any, moved: Any
 ) -> int:
-    """Make a single bucket in one pass, and return its number of negatives."""
+    """Make a single bucket in one pass. Returns its negatives, or -1 if a score is not finite."""
     front, back = 0, len(bits) - 1
     for row in range(len(bits)):
         # Writing to both ends avoids a branch; the wrong copy is overwritten later.
@@ -35,85 +33,72 @@ def split_classes(
             moved[np.uint64(front)] = moved[np.uint64(back)] = cargo[row]
         back -= positive[row]
         front += 1 - positive[row]
-    for row in range(len(bits)):
-        keys[row] = key_of(keys[row], flip)
-    return front
+    return front if make_keys(keys[: len(bits)], flip) else -1
+
+
+@lean_kernel
+def split_chunks(
+    bits: np.ndarray,
+    flip: int,
+    positive: np.ndarray,
+    grid: Grid,
+    groups: Any,
+    cargo: Any,
+    first_row: int,
+    slots: np.ndarray,
+    pieces: np.ndarray,
+    keys: np.ndarray,
+    moved: Any,
+) -> bool:
+    """Fill the zeroed `pieces`, a chunk of `len(slots)` rows each. Tells if all are finite."""
+    line, finite = _CACHE_LINE // keys.itemsize, True
+    for chunk in range(len(pieces)):
+        start = first_row + chunk * len(slots)
+        rows, cursors = min(len(slots), len(bits) - start), pieces[chunk][1:]
+        for first in range(0, rows, _BLOCK_ROWS):
+            block = slots[first : min(first + _BLOCK_ROWS, rows)]
+            for row in range(start + first, start + first + _BLOCK_ROWS, line):
+                prefetch(bits, row + 2 * _BLOCK_ROWS)
+                prefetch(positive, row + 2 * _BLOCK_ROWS)
+                prefetch(keys, row)
+            # Slots are worked out a block at a time, which vectorises, and then used one by one.
+            for offset in range(len(block)):
+                at = np.uint64(start + first + offset)
+                if groups is None:
+                    block[offset] = 2 * cell_of(key_of(bits[at], flip), grid) + positive[at]
+                else:
+                    block[offset] = 2 * np.int64(groups[at]) + positive[at]
+            for offset in range(len(block)):
+                cursors[block[offset]] += 1
+        pieces[chunk, 0] = total = start
+        for slot in range(len(cursors)):
+            cursors[slot], total = total, total + cursors[slot]
+        for offset in range(rows):
+            slot, at = slots[offset], np.uint64(start + offset)
+            target = cursors[slot]
+            cursors[slot] = target + 1
+            keys[target] = bits[at]
+            prefetch(keys, target + line)  # The processor cannot follow this many streams.
+            if cargo is not None:
+                moved[target] = cargo[at]
+        finite &= make_keys(keys[start : start + rows], flip)
+    return finite
 
 
 @inner
-def _fill_block(
-    bits: np.ndarray,
-    flip: int,
-    positive: np.ndarray,
-    grid: Grid,
-    groups: Any,
-    block: Block,
-    start: int,
-) -> int:
-    keys, slots = block
-    size = BLOCK_ROWS if start + BLOCK_ROWS < len(bits) else len(bits) - start
-    for offset in range(size):
-        row = np.uint64(start + offset)
-        keys[offset] = key = key_of(bits[row], flip)
-        bucket = cell_of(key, grid) if groups is None else np.int64(groups[row])
-        slots[offset] = 2 * bucket + positive[row]
-    return size
-
-
-@lean_kernel
-def count_slots(
-    bits: np.ndarray,
-    flip: int,
-    positive: np.ndarray,
-    grid: Grid,
-    groups: Any,
-    block: Block,
-    sizes: np.ndarray,
-) -> None:
-    slots = block[1]
-    for start in range(0, len(bits), BLOCK_ROWS):
-        for offset in range(_fill_block(bits, flip, positive, grid, groups, block, start)):
-            sizes[slots[offset]] += 1
-
-
-@lean_kernel
-def lay_out(sizes: np.ndarray, bounds: np.ndarray) -> None:
-    """Fill `bounds`, and turn `sizes[part, slot]` into where that part starts writing."""
-    total = 0
-    for slot in range(sizes.shape[1]):
-        bounds[slot] = total
-        for part in range(sizes.shape[0]):
-            size = sizes[part, slot]
-            sizes[part, slot] = total
-            total += size
-    bounds[-1] = total
-
-
-@lean_kernel
-def scatter(
-    bits: np.ndarray,
-    flip: int,
-    positive: np.ndarray,
-    grid: Grid,
-    groups: Any,
-    block: Block,
-    cursors: np.ndarray,
-    keys: np.ndarray,
-    cargo: Any,
-    moved: Any,
-) -> None:
-    block_keys, slots = block
-    for start in range(0, len(bits), BLOCK_ROWS):
-        for offset in range(_fill_block(bits, flip, positive, grid, groups, block, start)):
-            slot = slots[offset]
-            target = cursors[slot]
-            cursors[slot] = target + 1
-            keys[target] = block_keys[offset]
-            # The processor cannot follow this many streams by itself.
-            prefetch(keys, target + _CACHE_LINE // keys.itemsize)
-            if cargo is not None:
-                moved[target] = cargo[np.uint64(start + offset)]
-                prefetch(moved, target + _CACHE_LINE // moved.itemsize)
+def gather(values: np.ndarray, pieces: np.ndarray, bucket: int, out: np.ndarray) -> tuple[int, int]:
+    """Copy a bucket's negatives and then its positives to `out`. Returns where each class ends."""
+    negatives = rows = 0
+    for slot in range(2 * bucket, 2 * bucket + 2):
+        negatives = rows
+        for chunk in range(len(pieces)):
+            start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
+            for burst in range(start, stop, BURST):
+                for ahead in range(0, BURST, _CACHE_LINE // values.itemsize):
+                    prefetch(values, burst + 2 * BURST + ahead)
+                copy_burst(values, burst, out, rows + burst - start)
+            rows += stop - start
+    return negatives, rows
 
 
 @kernel
@@ -137,7 +122,7 @@ def split_columns(
     # A band of rows stays in the cache while each column is read, whatever the matrix's order.
     for start in range(0, rows, _BAND):
         for column in range(columns):
-            front, back = bounds[2 * column + 1], backs[column]
+            front, back = np.int64(bounds[2 * column + 1]), backs[column]
             for offset in range(min(_BAND, rows - start)):
                 row = np.uint64(start + offset)
                 keys[np.uint64(front)] = keys[np.uint64(back)] = bits[row, column]
@@ -147,5 +132,4 @@ def split_columns(
                 back -= positive
                 front += 1 - positive
             bounds[2 * column + 1], backs[column] = front, back
-    for row in range(columns * rows):
-        keys[row] = key_of(keys[row], flip)
+    make_keys(keys[: columns * rows], flip)

@@ -1,104 +1,155 @@
-"""A stable sort of one bucket, in time linear in its rows.
+"""A stable sort of each bucket.
 
-Radix steps bring every key within a few places of its own. Then each key counts the neighbours
-that are on its wrong side, which vectorises, and moves by that many places.
+A run of keys gets a grid so fine that few keys share a cell. Each key's cell and index make one
+32-bit word, and a sorting network orders the words. Keys that share a cell and are out of order
+become a run of their own. A run too long for the network is first cut by a radix step.
 """
+
+from typing import Any
 
 import numpy as np
 
 from fastroc._kernels.cells import (
-    CACHED_ROWS,
     COARSE_BITS,
-    MAX_CELL_BITS,
+    MAX_COARSE_CELLS,
+    cell_of,
     copy,
     count_cells,
     grid_over,
     place,
 )
-from fastroc._kernels.intrinsics import bit_length, type_max
-from fastroc._kernels.jit import inner, lean_kernel
+from fastroc._kernels.intrinsics import BURST, bit_length
+from fastroc._kernels.jit import inner, kernel, lean_kernel
+from fastroc._kernels.keys import bits_of
+from fastroc._kernels.network import BLOCK, sort_words
+from fastroc._kernels.partition import gather
 
-Workspace = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]
+Workspace = tuple[np.ndarray, ...]
 
-_MAX_REACH = 30  # Neighbours looked at on each side. A fuller cell gets a radix step of its own.
-_STRIDE = 6  # Neighbours looked at in one pass, which is enough for evenly spread keys.
+_SHORT_RUN = 12
+_NETWORK_ROWS = 1 << 14  # More would leave too few bits of a word for the cell.
+_ROWS_PER_CUT_BITS = 11
 
 
-@inner
-def sort_workspace(keys: np.ndarray, rows: int) -> Workspace:
-    return (
-        np.empty(rows + 2 * _MAX_REACH, keys.dtype),
-        np.empty(rows, np.uint32),
-        np.empty(rows, np.uint16),
-        np.empty(min(2 * rows, 1 << MAX_CELL_BITS) + 2, np.uint32),
-        np.empty(2 * (rows // _MAX_REACH + 1), np.uint32),
+@kernel
+def sort_buckets(
+    keys: np.ndarray,
+    pieces: np.ndarray,
+    cargo: Any,
+    buckets: tuple[int, int],
+    largest: int,
+    flip: int,
+    bits: np.ndarray,
+    positive: np.ndarray,
+    moved: Any,
+) -> tuple[int, int]:
+    """Write the rows of `range(*buckets)` to the last three arrays, each bucket by falling score.
+
+    `largest` is the most rows in one. Returns the sums of their distinct scores and positives.
+    """
+    run, order = np.empty(largest + BURST, keys.dtype), np.empty(largest, np.uint32)
+    workspace = (
+        np.empty(largest, keys.dtype),
+        np.empty(largest, np.uint32),
+        np.empty(min(largest, _NETWORK_ROWS) + MAX_COARSE_CELLS + BLOCK, np.uint32),
+        np.empty(largest, np.uint16),
+        np.empty(largest + 2, np.uint32),
     )
+    if cargo is not None:
+        carried = np.empty(largest + BURST, cargo.dtype)
+    start = distinct = positives = 0
+    for bucket in range(*buckets):
+        negatives, rows = gather(keys, pieces, bucket, run)
+        _sort(run[:rows], order, workspace)
+        for row in range(rows):
+            bits[np.uint64(start + row)] = bits_of(run[row], flip)
+            positive[np.uint64(start + row)] = order[row] >= np.uint32(negatives)
+        if cargo is not None:
+            gather(cargo, pieces, bucket, carried)
+            for row in range(rows):
+                moved[np.uint64(start + row)] = carried[order[row]]
+        distinct += rows > 0
+        for row in range(rows - 1):
+            distinct += run[row] != run[row + 1]
+        start, positives = start + rows, positives + rows - negatives
+    return distinct, positives
 
 
 @lean_kernel
-def sort_keys(keys: np.ndarray, order: np.ndarray, workspace: Workspace) -> None:
+def _sort(keys: np.ndarray, order: np.ndarray, workspace: Workspace) -> None:
     """Sort `keys` in place, and note in `order` where each came from."""
-    padded, tags, cells, edges, runs = workspace
-    rows = len(keys)
-    rough = padded[_MAX_REACH:]
-    for row in range(rows):
+    old_keys, old_order, words, cells, runs = workspace
+    for row in range(len(keys)):
         order[row] = row
-    # A waiting run lies in `keys` and `order`, and its radix step moves it to `rough` and `tags`.
-    runs[0], runs[1] = 0, rows
-    waiting, reach = 2 * (rows > 0), 0
+    runs[0], runs[1], waiting = 0, len(keys), 2  # Waiting runs have two rows or more.
     while waiting:
         waiting -= 2
         start, stop = np.int64(runs[waiting]), np.int64(runs[waiting + 1])
-        run, run_order = keys[start:stop], order[start:stop]
-        cached = len(run) <= CACHED_ROWS
-        bits = min(bit_length(len(run)), MAX_CELL_BITS) if cached else COARSE_BITS
-        grid, cell_count = grid_over(run, run[:0], bits, np.int64(not cached))
+        run, run_order, rows = keys[start:stop], order[start:stop], stop - start
+        if rows <= _SHORT_RUN:
+            _insertion_sort(run, run_order)
+            continue
+        index_bits, too_long = bit_length(rows - 1), rows > _NETWORK_ROWS
+        bits = min(index_bits - _ROWS_PER_CUT_BITS, COARSE_BITS) if too_long else 32 - index_bits
+        grid, cell_count = grid_over(run, run[:0], bits, np.int64(too_long))
+        low, high, _, _, shift, _ = grid
         if cell_count == 1:
-            copy(run, rough[start:])
-            copy(run_order, tags[start:])
             continue
-        fullest = np.int64(count_cells(run, grid, cell_count, cells, edges))
-        place(run, cells, edges, rough[start:], run_order, tags[start:])
-        if grid[4] == 0:  # Each cell is one value.
+        copy(run, old_keys)
+        copy(run_order, old_order)
+        if too_long:
+            count_cells(run, grid, cell_count, cells, words)
+            place(old_keys[:rows], cells, words, run, old_order, run_order)
+            for cell in range(cell_count):
+                if shift and words[cell + 1] - words[cell] > 1:
+                    runs[waiting], runs[waiting + 1] = start + words[cell], start + words[cell + 1]
+                    waiting += 2
             continue
-        if fullest <= _MAX_REACH:
-            reach = max(reach, fullest - 1)
+
+        scale, mask = np.uint32(1 << index_bits), np.uint32((1 << index_bits) - 1)
+        for row in range(rows):
+            words[row] = cell_of(run[row], grid) * scale + np.uint32(row)
+        sort_words(words, rows)
+        # These loops are much quicker where they need not look anything up.
+        if rows == len(keys):
+            for row in range(rows):
+                run_order[row] = words[row] & mask
+        else:
+            for row in range(rows):
+                run_order[row] = old_order[words[row] & mask]
+        if cell_count - 1 == high - low:
+            for row in range(rows):
+                run[row] = low + np.int64(words[row] >> np.uint32(index_bits & 31))
             continue
-        for cell in range(cell_count):
-            first, end = start + edges[cell], start + edges[cell + 1]
-            if end - first > _MAX_REACH:
-                copy(rough[first:end], keys[first:])
-                copy(tags[first:end], order[first:])
-                runs[waiting], runs[waiting + 1] = first, end
-                waiting += 2
-            else:
-                reach = max(reach, end - first - 1)
-    _finish(padded, tags, reach, cells, keys, order)
+        for row in range(rows):
+            run[row] = old_keys[words[row] & mask]
+
+        end = _next_fall(run, 0)
+        while end < rows:
+            first, cell_word = end - 1, words[end] | mask
+            while first > 0 and words[first - 1] | mask == cell_word:
+                first -= 1
+            while end < rows and words[end] | mask == cell_word:
+                end += 1
+            runs[waiting], runs[waiting + 1] = start + first, start + end
+            waiting += 2
+            end = _next_fall(run, end)
 
 
 @inner
-def _finish(
-    padded: np.ndarray,
-    tags: np.ndarray,
-    reach: int,
-    moves: np.ndarray,
-    keys: np.ndarray,
-    order: np.ndarray,
-) -> None:
-    """Put in place keys that are out of order only with neighbours within `reach`."""
-    rows, largest = len(keys), type_max(padded[0])
-    for offset in range(_MAX_REACH):
-        padded[offset], padded[_MAX_REACH + rows + offset] = ~largest, largest
-    for row in range(rows):
-        moves[row] = _MAX_REACH  # Biased, to stay unsigned.
-    rough = padded[_MAX_REACH:]
-    for seen in range(0, reach, _STRIDE):
-        ahead, behind = padded[_MAX_REACH + seen + 1 :], padded[_MAX_REACH - seen - _STRIDE :]
-        for row in range(rows):
-            move = 0
-            for offset in range(_STRIDE):
-                move += (ahead[row + offset] < rough[row]) - (behind[row + offset] > rough[row])
-            moves[row] += move
-    for row in range(rows):
-        target = np.uint64(row + moves[row] - _MAX_REACH)
-        keys[target], order[target] = rough[row], tags[row]
+def _next_fall(keys: np.ndarray, start: int) -> int:
+    """The first row after `start` whose key is below the one before, or else at least the end."""
+    row = np.uint64(start + 1)
+    while row < np.uint64(len(keys)) and keys[row] >= keys[row - np.uint64(1)]:
+        row += np.uint64(1)
+    return np.int64(row)
+
+
+@inner
+def _insertion_sort(keys: np.ndarray, order: np.ndarray) -> None:
+    for row in range(1, len(keys)):
+        key, source, at = keys[row], order[row], row
+        while at > 0 and keys[at - 1] > key:
+            keys[at], order[at] = keys[at - 1], order[at - 1]
+            at -= 1
+        keys[at], order[at] = key, source

@@ -1,8 +1,7 @@
-"""Sort each bucket, and sweep its cumulative TP and FP counts.
+"""One pass over rows by falling score, which gives the cumulative TP and FP counts.
 
-`bounds` covers a stretch of buckets, and `largest` is the most rows in one. `weights` lie beside
-the unsorted keys, or are None. `before[bucket]` is the weight of the (negatives, positives) in
-all higher buckets, and its dtype is that of the counts.
+`bits` are the scores' bits, and `weights` may be None. `bounds` are those of a stretch of buckets,
+which have at most `largest` rows each.
 """
 
 from typing import Any
@@ -11,93 +10,105 @@ import numpy as np
 
 from fastroc._kernels.areas import precision_digit_sums, weighted_auc, weighted_precision_sums
 from fastroc._kernels.jit import inner, kernel, lean_kernel
-from fastroc._kernels.keys import bits_of
-from fastroc._kernels.sort import sort_keys, sort_workspace
 
 
 @inner
-def _sweep(
-    keys: np.ndarray,
-    order: np.ndarray,
-    start: int,
-    middle: int,
-    weights: Any,
-    tp: float,
-    fp: float,
-    tps: np.ndarray,
-    fps: np.ndarray,
-    distinct: Any,
-) -> int:
-    """Count one sorted bucket on from `tp` and `fp`, and return how many distinct keys it has.
-
-    Those go to `distinct`, unless it is None.
-    """
-    point, previous = 0, keys[0]
-    for row in range(len(keys)):
-        source = start + order[row]
-        weight = 1 if weights is None else weights[np.uint64(source)]
-        gain = weight * (source >= middle)
-        tp += gain
-        fp += weight - gain
-        # A tie overwrites its own point, which needs no branch.
-        point += keys[row] != previous
-        previous = keys[row]
-        tps[np.uint64(point)], fps[np.uint64(point)] = tp, fp
-        if distinct is not None:
-            distinct[np.uint64(point)] = previous
-    return point + 1
+def _count_row(positive: np.ndarray, weights: Any, row: int, tp: Any, fp: Any) -> tuple[Any, Any]:
+    weight = 1 if weights is None else weights[row]
+    gain = weight * positive[row]
+    return tp + gain, fp + (weight - gain)
 
 
 @lean_kernel
-def sum_weights(weights: np.ndarray, bounds: np.ndarray, totals: np.ndarray) -> None:
-    """`totals[slot]`, in float64."""
-    for slot in range(len(totals)):
+def sweep(
+    bits: np.ndarray,
+    positive: np.ndarray,
+    weights: Any,
+    rows: tuple[int, int],
+    tp: float,
+    fp: float,
+    thresholds: Any,
+    tps: np.ndarray,
+    fps: np.ndarray,
+) -> int:
+    """Count `range(*rows)` on from `tp` and `fp`, and return how many distinct scores they have.
+
+    Those go to `thresholds`, unless it is None.
+    """
+    point, previous = np.uint64(0), bits[rows[0]]
+    for row in range(np.uint64(rows[0]), np.uint64(rows[1])):
+        tp, fp = _count_row(positive, weights, row, tp, fp)
+        # A tie overwrites its own point, which needs no branch.
+        point += np.uint64(bits[row] != previous)
+        previous = bits[row]
+        tps[point], fps[point] = tp, fp
+        if thresholds is not None:
+            thresholds[point] = previous
+    return np.int64(point) + 1
+
+
+@lean_kernel
+def add_weights(positive: np.ndarray, weights: np.ndarray, tp: float, fp: float) -> tuple[Any, Any]:
+    """The `tp` and `fp` that `sweep` would reach, rounded in the same way."""
+    for row in range(len(positive)):
+        tp, fp = _count_row(positive, weights, row, tp, fp)
+    return tp, fp
+
+
+@lean_kernel
+def sum_slots(weights: np.ndarray, pieces: np.ndarray, first: int, totals: np.ndarray) -> None:
+    """The unsorted weights of the slots from `first` on, each summed in the order of its rows."""
+    for slot in range(first, first + len(totals)):
         total = 0.0
-        for weight in weights[bounds[slot] : bounds[slot + 1]]:
-            total += weight
-        totals[slot] = total
+        for chunk in range(len(pieces)):
+            for row in range(pieces[chunk, slot], pieces[chunk, slot + 1]):
+                total += weights[row]
+        totals[slot - first] = total
+
+
+@inner
+def _rows_of(bounds: np.ndarray, bucket: int) -> tuple[int, int]:
+    return np.int64(bounds[2 * bucket] - bounds[0]), np.int64(bounds[2 * bucket + 2] - bounds[0])
 
 
 @kernel
 def weighted_aucs(
-    keys: np.ndarray, bounds: np.ndarray, largest: int, weights: Any, results: np.ndarray
+    bits: np.ndarray,
+    positive: np.ndarray,
+    weights: Any,
+    bounds: np.ndarray,
+    largest: int,
+    results: np.ndarray,
 ) -> None:
     """`results[bucket]`: its weight of negatives, its weight of positives and its own AUC."""
-    workspace, order = sort_workspace(keys, largest), np.empty(largest, np.uint32)
     tps, fps = np.empty(largest), np.empty(largest)
     for bucket in range(len(results)):
-        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
+        rows, points = _rows_of(bounds, bucket), 1
         tps[0] = fps[0] = 0
-        points = 1
-        if start < stop:
-            sort_keys(keys[start:stop], order, workspace)
-            points = _sweep(
-                keys[start:stop], order, start, middle, weights, 0.0, 0.0, tps, fps, None
-            )
+        if rows[0] < rows[1]:
+            points = sweep(bits, positive, weights, rows, 0.0, 0.0, None, tps, fps)
         results[bucket, 0], results[bucket, 1] = fps[points - 1], tps[points - 1]
         results[bucket, 2] = weighted_auc(tps[:points], fps[:points])
 
 
 @kernel
 def precision_sums(
-    keys: np.ndarray,
+    bits: np.ndarray,
+    positive: np.ndarray,
+    weights: Any,
     bounds: np.ndarray,
     largest: int,
-    weights: Any,
     before: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """`sums[bucket]`: the bucket's two terms of average precision."""
-    workspace, order = sort_workspace(keys, largest), np.empty(largest, np.uint32)
+    """`sums[bucket]`: its two terms of average precision, below `before[bucket]`, or (fp, tp)."""
     tps, fps = np.empty(largest, before.dtype), np.empty(largest, before.dtype)
     for bucket in range(len(sums)):
-        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
-        if middle == stop:
+        if bounds[2 * bucket + 1] == bounds[2 * bucket + 2]:
             sums[bucket, 0] = sums[bucket, 1] = 0
             continue
-        sort_keys(keys[start:stop], order, workspace)
         fp, tp = before[bucket, 0], before[bucket, 1]
-        points = _sweep(keys[start:stop], order, start, middle, weights, tp, fp, tps, fps, None)
+        points = sweep(bits, positive, weights, _rows_of(bounds, bucket), tp, fp, None, tps, fps)
         curve = tps[:points], fps[:points], tp
         if weights is None:
             sums[bucket, 0], sums[bucket, 1] = precision_digit_sums(*curve)
@@ -105,56 +116,10 @@ def precision_sums(
             sums[bucket, 0], sums[bucket, 1] = weighted_precision_sums(*curve)
 
 
-@kernel
-def sort_buckets(
-    keys: np.ndarray, bounds: np.ndarray, largest: int, order: np.ndarray, points: np.ndarray
-) -> None:
-    """Sort for `fill_counts`, and count each bucket's distinct keys."""
-    workspace = sort_workspace(keys, largest)
-    for bucket in range(len(points)):
-        start, stop = bounds[2 * bucket], bounds[2 * bucket + 2]
-        run = keys[start:stop]
-        sort_keys(run, order[start:stop], workspace)
-        distinct = min(len(run), 1)
-        for row in range(len(run) - 1):
-            distinct += run[row] != run[row + 1]
-        points[bucket] = distinct
-
-
 @lean_kernel
-def fill_counts(
-    keys: np.ndarray,
-    bounds: np.ndarray,
-    weights: Any,
-    order: np.ndarray,
-    first: int,
-    tp: float,
-    fp: float,
-    flip: int,
-    counts: tuple[np.ndarray, np.ndarray, np.ndarray],
-    rows: Any,
-    ranks: Any,
-) -> None:
-    """Write sorted buckets' (threshold bits, tps, fps), going on from `first`, `tp` and `fp`.
-
-    Unless they are None, `ranks` gets that index for each of `rows`, which lie as `weights` do.
-    """
-    thresholds, tps, fps = counts
-    for bucket in range(len(bounds) // 2):
-        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
-        if start == stop:
-            continue
-        run, run_order, distinct = keys[start:stop], order[start:stop], thresholds[first:]
-        points = _sweep(
-            run, run_order, start, middle, weights, tp, fp, tps[first:], fps[first:], distinct
-        )
-        for point in range(points):
-            distinct[point] = bits_of(distinct[point], flip)
-        if ranks is not None:
-            rank, previous = first, run[0]
-            for row in range(len(run)):
-                rank += run[row] != previous
-                previous = run[row]
-                ranks[rows[np.uint64(start + run_order[row])]] = rank
-        first += points
-        tp, fp = tps[first - 1], fps[first - 1]
+def fill_ranks(bits: np.ndarray, rows: np.ndarray, rank: int, ranks: np.ndarray) -> None:
+    """`ranks[rows]`: the index of each row's score among the distinct ones, from `rank` on."""
+    previous = bits[0]
+    for row in range(len(bits)):
+        rank += bits[row] != previous
+        previous, ranks[rows[row]] = bits[row], rank

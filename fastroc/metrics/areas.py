@@ -75,7 +75,14 @@ def roc_auc_score(
         area = device.roc_auc(on_gpu)
     else:
         area = of_one(
-            check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=greater_of_two)
+            check_samples(
+                y_true,
+                y_score,
+                sample_weight,
+                pos_label,
+                drop_in_rule=greater_of_two,
+                sort_next=True,
+            )
         )
     if area != area:
         warn(ONE_CLASS)
@@ -120,7 +127,9 @@ def average_precision_score(
         area = device.average_precision(on_gpu)
     else:
         area = binary.average_precision(
-            check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=named_of_two)
+            check_samples(
+                y_true, y_score, sample_weight, pos_label, drop_in_rule=named_of_two, sort_next=True
+            )
         )
     if area != area:
         warn(NO_POSITIVES, UserWarning)

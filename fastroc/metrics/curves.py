@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine import binary
-from fastroc._engine.counts import Counts
+from fastroc._engine.counts import Counts, Stretches
+from fastroc._engine.ordered import Ordered
 from fastroc._inputs.curves import check_points, check_two_classes, one_against_another
 from fastroc._inputs.options import check_flag
 from fastroc._inputs.positives import Rule, one_against_rest
@@ -36,9 +36,9 @@ def roc_curve(
     ([0.0, 0.0, 0.5, 0.5, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
     """
     check_flag("drop_intermediate", drop_intermediate)
-    counts = _count(y_true, y_score, sample_weight, pos_label)
+    counts = _order(y_true, y_score, sample_weight, pos_label).stretches()
     _warn_of_absent_class(counts)
-    return curves.roc_curve(counts, drop_intermediate, consume=True)
+    return curves.roc_curve(counts, drop_intermediate)
 
 
 def precision_recall_curve(
@@ -60,10 +60,9 @@ def precision_recall_curve(
     ([1.0, 1.0, 0.5, 0.5, 0.0], [0.1, 0.4, 0.6, 0.8])
     """
     check_flag("drop_intermediate", drop_intermediate)
-    counts = _count(y_true, y_score, sample_weight, pos_label)
-    positives = counts.positives
-    curve = curves.precision_recall_curve(counts, drop_intermediate, consume=True)
-    if not positives:
+    counts = _order(y_true, y_score, sample_weight, pos_label).stretches()
+    curve = curves.precision_recall_curve(counts, drop_intermediate)
+    if not counts.positives:
         warn("No positive class found in y_true, so recall is set to 1 throughout.", UserWarning)
         curve.recall[:-1] = 1
     return curve
@@ -86,11 +85,11 @@ def det_curve(
     ([0.5, 0.5, 0.0], [0.0, 0.5, 0.5], [0.4, 0.6, 0.8])
     """
     check_flag("drop_intermediate", drop_intermediate)
-    counts = _count(y_true, y_score, sample_weight, pos_label, one_against_another)
+    counts = _order(y_true, y_score, sample_weight, pos_label, one_against_another).counts()
     if not (counts.positives and counts.negatives):
         check_two_classes(y_true)  # A class that has only zero weights is no error.
         _warn_of_absent_class(counts)
-    return curves.det_curve(counts, drop_intermediate, consume=True)
+    return curves.det_curve(counts, drop_intermediate)
 
 
 def confusion_matrix_at_thresholds(
@@ -102,7 +101,7 @@ def confusion_matrix_at_thresholds(
     >>> fps.tolist(), tps.tolist(), thresholds.tolist()
     ([0.0, 1.0], [1.0, 2.0], [2, 1])
     """
-    counts = _count(y_true, y_score, sample_weight, pos_label)
+    counts = _order(y_true, y_score, sample_weight, pos_label).counts()
     fps, tps = counts.fps.astype(np.float64, copy=False), counts.tps.astype(np.float64, copy=False)
     return counts.negatives - fps, fps, counts.positives - tps, tps, counts.thresholds
 
@@ -119,14 +118,15 @@ def auc(x: Any, y: Any) -> float:
     return float(((heights[1:] + heights[:-1]) * widths).sum()) / 2
 
 
-def _count(
+def _order(
     y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, rule: Rule = one_against_rest
-) -> Counts:
-    samples = check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=rule)
-    return binary.threshold_counts(samples)
+) -> Ordered:
+    return Ordered(
+        check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=rule, sort_next=True)
+    )
 
 
-def _warn_of_absent_class(counts: Counts) -> None:
+def _warn_of_absent_class(counts: Counts | Stretches) -> None:
     if not counts.negatives:
         warn("No negative samples in y_true, so the false positive rate is undefined.")
     if not counts.positives:

@@ -23,5 +23,5 @@ def evaluate(
     """
     if on_gpu := device_samples(y_true, y_score, sample_weight, pos_label, flatten=True):
         return Evaluation(device.threshold_counts(on_gpu))
-    samples = check_samples(y_true, y_score, sample_weight, pos_label, flatten=True)
+    samples = check_samples(y_true, y_score, sample_weight, pos_label, flatten=True, sort_next=True)
     return Evaluation(binary.threshold_counts(samples))

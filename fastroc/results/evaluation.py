@@ -113,14 +113,15 @@ class Evaluation:
     def roc_curve(self, *, drop_intermediate: bool = True) -> curves.RocCurve:
         """`(fpr, tpr, thresholds)`, as `fastroc.roc_curve` gives them."""
         self._is_defined("ROC curve")
-        return curves.roc_curve(self.counts, drop_intermediate, self._type_with_infinity())
+        stretches = self.counts.stretches()
+        return curves.roc_curve(stretches, drop_intermediate, self._type_with_infinity())
 
     def precision_recall_curve(
         self, *, drop_intermediate: bool = False
     ) -> curves.PrecisionRecallCurve:
         """`(precision, recall, thresholds)`, as `fastroc.precision_recall_curve` gives them."""
         self._is_defined("recall", needs_negatives=False)
-        return curves.precision_recall_curve(self.counts, drop_intermediate)
+        return curves.precision_recall_curve(self.counts.stretches(), drop_intermediate)
 
     def det_curve(self, *, drop_intermediate: bool = False) -> curves.DetCurve:
         """`(fpr, fnr, thresholds)`, as `fastroc.det_curve` gives them."""
