@@ -10,6 +10,7 @@ from numba.core import cgutils
 WINDOW = 8  # Keys compared at once.
 LANES = 16  # Values summed or sorted at once.
 BURST = 32  # Values copied at once. Arrays for any of these need this much slack at their end.
+CACHE_LINE = 64  # bytes
 
 intrinsic: Any = extending.intrinsic  # Callers leave out the typing context.
 

@@ -29,6 +29,17 @@ def _vectors(lane_bits: Sequence[int]) -> list[list[int]]:
     ]
 
 
+def _pointers(context: Any, builder: Any, signature: Any, args: Any, which: int) -> list[Any]:
+    """To the vectors of the block that starts at `args[which]`."""
+    starts = [builder.add(args[which], args[which].type(row)) for row in range(0, BLOCK, LANES)]
+    return [vector_at(context, builder, signature.args[0], args[0], at, LANES) for at in starts]
+
+
+def _in_order(builder: Any, a: Any, b: Any) -> tuple[Any, Any]:
+    is_less = builder.icmp_unsigned("<", a, b)
+    return builder.select(is_less, a, b), builder.select(is_less, b, a)
+
+
 def _stages_in_registers(masks: Sequence[int], first_lane_bits: Sequence[int]) -> Any:
     """An intrinsic of `(words, start)` that runs these stages on one block."""
 
@@ -45,10 +56,7 @@ def _stages_in_registers(masks: Sequence[int], first_lane_bits: Sequence[int]) -
             lanes = [lane + LANES * (vector is not first) for vector, lane in places]
             return shuffle(builder, first, second, lanes)
 
-        starts = [builder.add(args[1], args[1].type(row)) for row in range(0, BLOCK, LANES)]
-        pointers = [
-            vector_at(context, builder, signature.args[0], args[0], s, LANES) for s in starts
-        ]
+        pointers = _pointers(context, builder, signature, args, 1)
         lane_bits, spare = list(first_lane_bits), 0
         for pointer, indices in zip(pointers, _vectors(lane_bits), strict=True):
             hold(builder.load(pointer, align=1), indices)
@@ -58,9 +66,9 @@ def _stages_in_registers(masks: Sequence[int], first_lane_bits: Sequence[int]) -
             lane_bits, spare = [spare if own == bit else own for own in lane_bits], bit
             pairs = [(v, [i ^ mask for i in v]) for v in _vectors(lane_bits) if not v[0] >> bit & 1]
             for low, high, a, b in [(low, high, pick(low), pick(high)) for low, high in pairs]:
-                in_order = builder.icmp_unsigned("<", a, b)
-                hold(builder.select(in_order, a, b), low)
-                hold(builder.select(in_order, b, a), high)
+                lesser, greater = _in_order(builder, a, b)
+                hold(lesser, low)
+                hold(greater, high)
         for pointer, indices in zip(pointers, _vectors(range(_LANE_BITS)), strict=True):
             builder.store(pick(indices), pointer, align=1)
 
@@ -81,6 +89,26 @@ _sort_block = _stages_in_registers(
 _finish_block = _stages_in_registers(_halvings(_BLOCK_BITS), range(_LANE_BITS))
 
 
+def _stage_across_blocks(mirrored: bool) -> Any:
+    """An intrinsic of `(words, low, high)` that orders one block against a later one."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        lanes = range(LANES)[:: -1 if mirrored else 1]
+        lows, highs = (_pointers(context, builder, signature, args, which) for which in (1, 2))
+        for low, high in zip(lows, highs[:: lanes.step], strict=True):
+            a, b = builder.load(low, align=1), builder.load(high, align=1)
+            a, b = _in_order(builder, a, shuffle(builder, b, b, lanes))
+            builder.store(a, low, align=1)
+            builder.store(shuffle(builder, b, b, lanes), high, align=1)
+
+    return intrinsic(
+        lambda _, words, low, high: (types.void(words, types.int64, types.int64), generate)
+    )
+
+
+_mirror_blocks, _order_blocks = _stage_across_blocks(True), _stage_across_blocks(False)
+
+
 @lean_kernel
 def sort_words(words: np.ndarray, count: int) -> None:
     """Sort `words[:count]`. The rest of their last block is overwritten."""
@@ -94,17 +122,12 @@ def sort_words(words: np.ndarray, count: int) -> None:
     while half < end:
         for start in range(0, end, BLOCK):
             if start & half:
-                low, high = words[start ^ (2 * half - BLOCK) :], words[start:]
-                for row in range(BLOCK):
-                    a, b = low[row], high[np.uint64(BLOCK - 1 - row)]
-                    low[row], high[np.uint64(BLOCK - 1 - row)] = min(a, b), max(a, b)
+                _mirror_blocks(words, start ^ (2 * half - BLOCK), start)
         step = half // 2
         while step >= BLOCK:
             for start in range(0, end, BLOCK):
                 if start & step:
-                    low, high = words[start ^ step :], words[start:]
-                    for row in range(BLOCK):
-                        low[row], high[row] = min(low[row], high[row]), max(low[row], high[row])
+                    _order_blocks(words, start ^ step, start)
             step //= 2
         for start in range(0, end, BLOCK):
             _finish_block(words, start)

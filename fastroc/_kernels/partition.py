@@ -11,13 +11,12 @@ from typing import Any
 import numpy as np
 
 from fastroc._kernels.cells import Grid, cell_of
-from fastroc._kernels.intrinsics import BURST, copy_burst, prefetch
+from fastroc._kernels.intrinsics import BURST, CACHE_LINE, copy_burst, prefetch
 from fastroc._kernels.jit import inner, kernel, lean_kernel
 from fastroc._kernels.keys import key_of, make_keys
 
 _BLOCK_ROWS = 256
 _BAND = 128
-_CACHE_LINE = 64
 
 
 @lean_kernel
@@ -51,7 +50,7 @@ def split_chunks(
     moved: Any,
 ) -> bool:
     """Fill the zeroed `pieces`, a chunk of `len(slots)` rows each. Tells if all are finite."""
-    line, finite = _CACHE_LINE // keys.itemsize, True
+    line, finite = CACHE_LINE // keys.itemsize, True
     for chunk in range(len(pieces)):
         start = first_row + chunk * len(slots)
         rows, cursors = min(len(slots), len(bits) - start), pieces[chunk][1:]
@@ -94,7 +93,7 @@ def gather(values: np.ndarray, pieces: np.ndarray, bucket: int, out: np.ndarray)
         for chunk in range(len(pieces)):
             start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
             for burst in range(start, stop, BURST):
-                for ahead in range(0, BURST, _CACHE_LINE // values.itemsize):
+                for ahead in range(0, BURST, CACHE_LINE // values.itemsize):
                     prefetch(values, burst + 2 * BURST + ahead)
                 copy_burst(values, burst, out, rows + burst - start)
             rows += stop - start

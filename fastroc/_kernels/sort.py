@@ -18,7 +18,7 @@ from fastroc._kernels.cells import (
     grid_over,
     place,
 )
-from fastroc._kernels.intrinsics import BURST, bit_length
+from fastroc._kernels.intrinsics import BURST, CACHE_LINE, bit_length
 from fastroc._kernels.jit import inner, kernel, lean_kernel
 from fastroc._kernels.keys import bits_of
 from fastroc._kernels.network import BLOCK, sort_words
@@ -48,10 +48,11 @@ def sort_buckets(
     `largest` is the most rows in one. Returns the sums of their distinct scores and positives.
     """
     run, order = np.empty(largest + BURST, keys.dtype), np.empty(largest, np.uint32)
+    words = np.empty(min(largest, _NETWORK_ROWS) + MAX_COARSE_CELLS + BLOCK, np.uint32)
     workspace = (
         np.empty(largest, keys.dtype),
         np.empty(largest, np.uint32),
-        np.empty(min(largest, _NETWORK_ROWS) + MAX_COARSE_CELLS + BLOCK, np.uint32),
+        words[-np.int64(words.ctypes.data) % CACHE_LINE // 4 :],  # No vector straddles two lines.
         np.empty(largest, np.uint16),
         np.empty(largest + 2, np.uint32),
     )
