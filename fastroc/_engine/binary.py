@@ -8,6 +8,7 @@ from fastroc._engine import areas
 from fastroc._engine.buckets import (
     CHUNK_ROWS,
     KEY_FORMATS,
+    SINGLE_BUCKET_ROWS,
     Buckets,
     Stretch,
     by_score,
@@ -18,7 +19,7 @@ from fastroc._engine.ordered import Ordered, room_for_rows, sort_stretch
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import pairs, sweep
 from fastroc._kernels.intrinsics import BURST
-from fastroc._threads import map_parts, row_slices
+from fastroc._threads import map_parts, part_count, row_slices
 
 FEW_ROWS = 256  # Up to here, comparing every pair is quickest.
 
@@ -37,7 +38,8 @@ def roc_auc(samples: Samples) -> float:
         if negatives < 0:
             refuse_scores(scores)
         return areas.auc_of_pairs(twice_won, rows - negatives, negatives)
-    if pairs.sum_sorted_ranks(bits, flip, positive, 0, FEW_ROWS)[1] >= 0 and (
+    probe = scores[:: rows // 8].tolist()
+    if sorted(probe) in (probe, probe[::-1]) and (
         counted := _pairs_if_sorted(bits, flip, positive)
     ):
         return areas.auc_of_pairs(*counted)
@@ -92,14 +94,17 @@ def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
 
 def twice_pairs_won(buckets: Buckets) -> np.ndarray:
     """Within each bucket."""
-    keys, won = buckets.keys, np.empty(len(buckets.bounds) // 2, np.int64)
+    keys, _, pieces, bounds, _ = buckets
+    won, rows = np.empty(len(bounds) // 2, np.int64), bounds.item(-1)
+    largest = rows if rows <= SINGLE_BUCKET_ROWS else int((bounds[2::2] - bounds[:-1:2]).max())
+    parts = part_count(rows)
+    tickets = np.array((0, len(won) // (16 * parts) + 1))
 
-    def count(stretch: Stretch) -> None:
-        first, end, _, largest = stretch
-        workspace = pairs.pair_workspace(keys, largest)
-        pairs.count_pairs(keys, buckets.pieces, first, workspace, won[first:end])
+    def count(_: int) -> None:
+        if tickets.item(0) * tickets.item(1) < len(won):
+            pairs.count_pairs(keys, pieces, tickets, pairs.pair_workspace(keys, largest), won)
 
-    buckets.in_stretches(count)
+    map_parts(count, range(parts))
     return won
 
 

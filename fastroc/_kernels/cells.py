@@ -13,7 +13,16 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import LANES, accumulate_lanes, bit_length, shift_down, type_max
+from fastroc._kernels.intrinsics import (
+    LANES,
+    accumulate_lanes,
+    bit_length,
+    greater,
+    lesser,
+    never_inline,
+    shift_down,
+    type_max,
+)
 from fastroc._kernels.jit import inner, lean_kernel
 
 Grid = tuple[int, int, int, int, int, int]
@@ -32,8 +41,8 @@ def cell_of(key: Any, grid: Grid) -> Any:
     """Never falls as the key rises. Keys outside the grid go to its first or last cell."""
     narrow = type(key)
     low, high, gap, base, shift, bend = grid
-    key = min(max(key, narrow(low)), narrow(high))
-    distance = narrow(key - min(max(key, narrow(-gap)), narrow(gap)) - base)
+    key = lesser(greater(key, low), high)
+    distance = narrow(key - lesser(greater(key, -gap), gap) - base)
     cell = np.uint32(shift_down(distance, shift))
     if bend:  # The leading bits of a float are its logarithm.
         logarithm = np.float32(np.float32(shift_down(distance, 0)) + np.float32(1)).view(np.int32)
@@ -47,19 +56,19 @@ def grid_over(keys: np.ndarray, more_keys: np.ndarray, bits: int, bend: int) -> 
 
     One cell means that all keys are equal, and a shift of 0 that those within each cell are.
     """
+    never_inline()
     low = high = keys[0]
-    narrow, largest = type(low), type_max(low)
-    gap = largest
+    gap = largest = type_max(low)
     for array in (keys, more_keys):
         for row in range(len(array)):
             key = array[row]
-            low, high = min(low, key), max(high, key)
-            gap = min(gap, narrow((abs(key) - 1) & largest))  # The mask leaves zero out.
-    base = low - min(max(low, narrow(-gap)), gap)
-    span = high - min(max(high, narrow(-gap)), gap) - base  # May wrap; it is right as unsigned.
+            low, high = lesser(low, key), greater(high, key)
+            gap = lesser(gap, (abs(key) - 1) & largest)  # The mask leaves zero out.
+    base = low - lesser(greater(low, -gap), gap)
+    span = high - lesser(greater(high, -gap), gap) - base  # May wrap; it is right as unsigned.
     shift = bit_length(span) - bits
     grid = np.int64(low), np.int64(high), np.int64(gap), base, np.int64(0), np.int64(0)
-    return regrid(grid, high, shift if shift > 0 else 0, bend)
+    return regrid(grid, high, greater(shift, 0), bend)
 
 
 @lean_kernel
@@ -71,17 +80,18 @@ def regrid(grid: Grid, any_key: Any, shift: int, bend: int) -> tuple[Grid, int]:
 
 @lean_kernel
 def fill_cells(keys: np.ndarray, grid: Grid, cells: np.ndarray) -> None:
+    never_inline()
     # A loop of its own vectorises; inside the loops that use the cells it would not.
     for row in range(len(keys)):
         cells[row] = cell_of(keys[row], grid)
 
 
-@lean_kernel
+@inner
 def accumulate(sizes: np.ndarray, count: int) -> int:
     """Turn the first `count` sizes into running sums, and return the largest size."""
     fullest, total = sizes[0], np.uint32(0)
     for cell in range(count):
-        fullest = max(fullest, sizes[cell])
+        fullest = greater(fullest, sizes[cell])
     for start in range(0, count, LANES):
         total = accumulate_lanes(sizes, start, total)
     return fullest
@@ -92,6 +102,7 @@ def count_cells(
     keys: np.ndarray, grid: Grid, cell_count: int, cells: np.ndarray, edges: np.ndarray
 ) -> int:
     """Fill `cells`, put the start of cell c in `edges[c + 1]`, and return the fullest's size."""
+    never_inline()
     fill_cells(keys, grid, cells)
     for cell in range(cell_count + 2):
         edges[cell] = 0
@@ -114,6 +125,7 @@ def place(
 
     `tags`, unless None, go to the same places in `moved`.
     """
+    never_inline()
     cursors = edges[1:]
     for row in range(len(keys)):
         cell = cells[row]

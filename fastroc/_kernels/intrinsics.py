@@ -36,19 +36,53 @@ def _repeat(builder: Any, value: Any, lanes: int) -> Any:
     return shuffle(builder, lone, lone, [0] * lanes)
 
 
+def _prefetch(builder: Any, pointer: Any, bytes_ahead: int) -> None:
+    address = builder.gep(builder.bitcast(pointer, cgutils.voidptr_t), [_INT64(bytes_ahead)])
+    function_type = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], function_type)
+    for_writing, keep_close, is_data = _INT32(0), _INT32(3), _INT32(1)
+    builder.call(function, [address, for_writing, keep_close, is_data])
+
+
 @intrinsic
 def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]` into the cache. Any index is harmless."""
+    """Start loading the cache line after `array[index]`. Any index is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         data = context.make_array(array)(context, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
-        function_type = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], function_type)
-        for_writing, keep_close, is_data = _INT32(0), _INT32(3), _INT32(1)
-        builder.call(function, [address, for_writing, keep_close, is_data])
+        _prefetch(builder, builder.gep(data, [args[1]]), CACHE_LINE)
 
     return types.void(array, types.int64), generate
+
+
+@intrinsic
+def never_inline(typing_context: Any) -> Any:
+    """Compile the function that calls this once, not at each of its uses."""
+    return types.void(), lambda _, builder, *__: builder.function.attributes.add("noinline")
+
+
+@intrinsic
+def take_ticket(typing_context: Any, counter: Any) -> Any:
+    """`counter[0]`, which then rises by one. No two threads get the same number."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", data, _INT64(1), "monotonic")
+
+    return types.int64(counter), generate
+
+
+def _chooser(test: str) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = signature.return_type
+        compare = builder.icmp_signed if kind.signed else builder.icmp_unsigned
+        return builder.select(compare(test, *args), *args)
+
+    return intrinsic(lambda _, a, b: ((kind := types.unliteral(a))(kind, kind), generate))
+
+
+# `min` and `max` of two integers, in the first one's type. The built-ins are slow to compile.
+lesser, greater = _chooser("<"), _chooser(">")
 
 
 @intrinsic
@@ -76,10 +110,13 @@ def shift_down(typing_context: Any, value: Any, places: Any) -> Any:
 
 @intrinsic
 def copy_burst(typing_context: Any, source: Any, start: Any, target: Any, place: Any) -> Any:
-    """`target[place:][:BURST] = source[start:][:BURST]`."""
+    """`target[place:][:BURST] = source[start:][:BURST]`, and a prefetch of what follows."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        values = builder.load(vector_at(context, builder, source, *args[:2], BURST), align=1)
+        pointer, size = vector_at(context, builder, source, *args[:2], BURST), source.dtype.bitwidth
+        for offset in range(0, BURST * size // 8, CACHE_LINE):
+            _prefetch(builder, pointer, 2 * BURST * size // 8 + offset)
+        values = builder.load(pointer, align=1)
         builder.store(values, vector_at(context, builder, target, *args[2:], BURST), align=1)
 
     return types.void(source, types.int64, target, types.int64), generate

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,9 +30,29 @@ def kernel(function: Function, **options: Any) -> Function:
     function.__qualname__ += f"_{_DIGEST}"
     options |= _OPTIONS
     try:
-        return numba.njit(cache=True, **options)(function)
+        dispatcher = numba.njit(cache=True, **options)(function)
     except RuntimeError:  # No folder is writable.
         return numba.njit(**options)(function)
+    _load_without_the_compiler(getattr(dispatcher, "_cache", None))
+    return dispatcher
+
+
+def _load_without_the_compiler(cache: Any) -> None:
+    """Numba imports all of its compiler before it reads its cache, which doubles the start-up.
+
+    Cached code needs only the runtime. A Numba that is laid out otherwise is left as it is.
+    """
+    if not all(
+        hasattr(cache, name) for name in ("_load_overload", "_guard_against_spurious_io_errors")
+    ):
+        return
+
+    def load_overload(signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        with cache._guard_against_spurious_io_errors():
+            return cache._load_overload(signature, context)
+
+    cache.load_overload = load_overload
 
 
 def lean_kernel(function: Function) -> Function:

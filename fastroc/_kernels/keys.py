@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import type_max
+from fastroc._kernels.intrinsics import greater, type_max
 from fastroc._kernels.jit import inner, lean_kernel
 
 
@@ -29,7 +29,7 @@ def bits_of(key: Any, flip: int) -> Any:
     return -key if key <= 0 else key | ~type_max(key)
 
 
-@lean_kernel
+@inner
 def are_finite(magnitude: int, flip: int, width: int) -> bool:
     """Whether scores of `width` bytes are, given the largest of their bits without the sign."""
     infinity = 0x7C00 if width == 2 else 0x7F800000 if width == 4 else 0x7FF0000000000000
@@ -41,6 +41,6 @@ def make_keys(bits: np.ndarray, flip: int) -> bool:
     """Turn scores into keys in place, and tell whether all were finite."""
     largest = bits.dtype.type(0)
     for row in range(len(bits)):
-        largest = max(largest, type(largest)(bits[row] & type_max(largest)))
+        largest = greater(largest, bits[row] & type_max(largest))
         bits[row] = key_of(bits[row], flip)
-    return are_finite(largest, flip, bits.itemsize)
+    return are_finite(np.int64(largest), flip, bits.itemsize)

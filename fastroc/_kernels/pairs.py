@@ -21,7 +21,16 @@ from fastroc._kernels.cells import (
     place,
     regrid,
 )
-from fastroc._kernels.intrinsics import BURST, WINDOW, bit_length, type_max, window_rank
+from fastroc._kernels.intrinsics import (
+    BURST,
+    WINDOW,
+    bit_length,
+    greater,
+    lesser,
+    take_ticket,
+    type_max,
+    window_rank,
+)
 from fastroc._kernels.jit import inner, lean_kernel
 from fastroc._kernels.keys import are_finite, key_of
 from fastroc._kernels.partition import gather, split_classes
@@ -75,36 +84,38 @@ def count_every_pair(
 ) -> tuple[int, int]:
     """`(twice_won, negatives)` of a few rows. The second is -1 if a score is not finite."""
     negatives = split_classes(bits, flip, positive, keys, None, None)
-    return _compare_all(keys, max(negatives, 0), len(bits), np.int64(0), negatives), negatives
+    return _compare_all(keys, greater(negatives, 0), len(bits), np.int64(0), negatives), negatives
 
 
 @inner
 def _compare_in_cells(
-    placed: np.ndarray, edges: np.ndarray, many: np.ndarray, cells: np.ndarray
+    placed: np.ndarray, edges: np.ndarray, fullest: int, many: np.ndarray, cells: np.ndarray
 ) -> int:
     total = 0
     for row in range(len(many)):
-        start, stop = np.int64(edges[cells[row]]), np.int64(edges[cells[row] + 1])
+        start = np.int64(edges[cells[row]])
         # Later cells and the padding hold only greater keys, so a window may run on into them.
         total += 2 * start + window_rank(placed, start, start + WINDOW, many[row])
-        if stop > start + WINDOW:
-            total += _rank_among(placed, start + WINDOW, stop, many[row])
+        if fullest > WINDOW:  # Kept out of the usual loop by the compiler.
+            total += _rank_among(placed, start + WINDOW, np.int64(edges[cells[row] + 1]), many[row])
     return total
 
 
 @inner
 def _fine_grid(few: np.ndarray, many: np.ndarray) -> tuple[Grid, int]:
     """A cell for each value if that is not too sparse, or else for a key or two of `few`."""
-    bits = min(bit_length(len(few) * 3 // 4 + len(many) // 16), MAX_CELL_BITS)
+    bits = lesser(bit_length(len(few) * 3 // 4 + len(many) // 16), MAX_CELL_BITS)
     grid, cell_count = grid_over(few, many, bits, np.int64(0))
     shift = grid[4]
-    if cell_count << min(shift, 32) <= min(len(few) << _CELLS_PER_ROW_BITS, 1 << MAX_CELL_BITS):
+    if cell_count << lesser(shift, 32) <= lesser(
+        len(few) << _CELLS_PER_ROW_BITS, 1 << MAX_CELL_BITS
+    ):
         return regrid(grid, few[0], np.int64(0), np.int64(0))
     crowd, near = 0, type(few[0])(grid[0] + (np.int64(1) << shift) - 1)
     for row in range(len(few)):
         crowd += few[row] <= near
     if crowd > 4 * WINDOW and shift < 63 and bits < MAX_CELL_BITS:  # The highest scores saturate.
-        return regrid(grid, few[0], shift + 1, max(bits - 4, 1))
+        return regrid(grid, few[0], shift + 1, greater(bits - 4, 1))
     return grid, cell_count
 
 
@@ -112,14 +123,23 @@ def _fine_grid(few: np.ndarray, many: np.ndarray) -> tuple[Grid, int]:
 def count_pairs(
     all_keys: np.ndarray,
     pieces: np.ndarray,
-    first: int,
+    tickets: np.ndarray,
     workspace: Workspace,
     twice_won: np.ndarray,
 ) -> None:
-    """For each bucket from `first` on, 2 for a pair that its positive wins and 1 for a tie."""
+    """For each bucket, 2 for a pair that its positive wins and 1 for a tie.
+
+    Threads share out the buckets through `tickets`: a counter from 0, and the buckets for each.
+    """
     keys, placed, cells, edges, few_edges, runs = workspace
-    for bucket in range(len(twice_won)):
-        middle, stop = gather(all_keys, pieces, first + bucket, keys)
+    bucket = end = 0
+    while True:
+        if bucket == end:
+            bucket = take_ticket(tickets) * tickets[1]
+            end = bucket + tickets[1]
+        if bucket >= len(twice_won):
+            break
+        middle, stop = gather(all_keys, pieces, bucket, keys)
         fewer_positives = stop - middle <= middle
         few_start, few_stop = (middle, stop) if fewer_positives else (0, middle)
         many_start, many_stop = (0, middle) if fewer_positives else (middle, stop)
@@ -130,26 +150,26 @@ def count_pairs(
                 total += _compare_all(keys, few_start, few_stop, many_start, many_stop)
             else:
                 grid, cell_count = _fine_grid(few, many)
+                one_value_each, fullest = grid[4] == 0, CROWDED + 1
+                # The greatest key is needed as padding.
+                can_place = len(few) <= CACHED_ROWS and grid[1] < type_max(few[0])
+                if cell_count > 1 and (one_value_each or can_place):
+                    fullest = count_cells(few, grid, cell_count, cells, edges)
                 if cell_count == 1:
                     total += len(few) * len(many)
-                elif grid[4] == 0:  # Each cell is one value, so its size is all that matters.
-                    count_cells(few, grid, cell_count, cells, edges)
+                elif one_value_each:
                     fill_cells(many, grid, cells)
                     for row in range(len(many)):
                         total += np.int64(edges[cells[row] + 1]) + edges[cells[row] + 2]
-                elif (
-                    len(few) <= CACHED_ROWS
-                    and grid[1] < type_max(few[0])  # That key is needed as padding.
-                    and count_cells(few, grid, cell_count, cells, edges) <= CROWDED
-                ):
+                elif fullest <= CROWDED:
                     place(few, cells, edges, placed, None, None)
                     for row in range(len(few), len(few) + WINDOW):
                         placed[row] = type_max(few[0])
                     fill_cells(many, grid, cells)
-                    total += _compare_in_cells(placed, edges, many, cells)
+                    total += _compare_in_cells(placed, edges, fullest, many, cells)
                 else:
                     bits = bit_length((len(few) + len(many)) >> _ROWS_PER_CUT_BITS) + 1
-                    bits = bits if bits < COARSE_BITS else COARSE_BITS
+                    bits = lesser(bits, COARSE_BITS)
                     grid, cell_count = grid_over(few, many, bits, np.int64(1))
                     for side, side_edges in ((few, few_edges), (many, edges)):
                         count_cells(side, grid, cell_count, cells, side_edges)
@@ -171,6 +191,7 @@ def count_pairs(
             many_start, many_stop = np.int64(runs[waiting, 2]), np.int64(runs[waiting, 3])
         pairs = middle * (stop - middle)
         twice_won[bucket] = total if fewer_positives else 2 * pairs - total
+        bucket += 1
 
 
 @lean_kernel
@@ -183,11 +204,11 @@ def sum_sorted_ranks(
     """
     first, last = key_of(bits[0], flip), key_of(bits[-1], flip)
     if not are_finite(
-        max(bits[0] & type_max(first), bits[-1] & type_max(last)), flip, bits.itemsize
+        greater(bits[0] & type_max(first), bits[-1] & type_max(last)), flip, bits.itemsize
     ):
         return 0, -1, False
     mirror = -1 if first > last else 0  # Inverting the bits reverses the order.
-    previous = key_of(bits[max(start - 1, 0)], flip) ^ mirror
+    previous = key_of(bits[greater(start - 1, 0)], flip) ^ mirror
     while 0 < start < stop and key_of(bits[start], flip) ^ mirror == previous:
         start += 1
     while start < stop < len(bits) and key_of(bits[stop], flip) == key_of(bits[stop - 1], flip):

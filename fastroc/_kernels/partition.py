@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._kernels.cells import Grid, cell_of
-from fastroc._kernels.intrinsics import BURST, CACHE_LINE, copy_burst, prefetch
+from fastroc._kernels.intrinsics import BURST, CACHE_LINE, copy_burst, lesser, prefetch
 from fastroc._kernels.jit import inner, kernel, lean_kernel
 from fastroc._kernels.keys import key_of, make_keys
 
@@ -53,9 +53,9 @@ def split_chunks(
     line, finite = CACHE_LINE // keys.itemsize, True
     for chunk in range(len(pieces)):
         start = first_row + chunk * len(slots)
-        rows, cursors = min(len(slots), len(bits) - start), pieces[chunk][1:]
+        rows, cursors = lesser(len(slots), len(bits) - start), pieces[chunk][1:]
         for first in range(0, rows, _BLOCK_ROWS):
-            block = slots[first : min(first + _BLOCK_ROWS, rows)]
+            block = slots[first : lesser(first + _BLOCK_ROWS, rows)]
             for row in range(start + first, start + first + _BLOCK_ROWS, line):
                 prefetch(bits, row + 2 * _BLOCK_ROWS)
                 prefetch(positive, row + 2 * _BLOCK_ROWS)
@@ -77,7 +77,7 @@ def split_chunks(
             target = cursors[slot]
             cursors[slot] = target + 1
             keys[target] = bits[at]
-            prefetch(keys, target + line)  # The processor cannot follow this many streams.
+            prefetch(keys, target)  # The processor cannot follow this many streams.
             if cargo is not None:
                 moved[target] = cargo[at]
         finite &= make_keys(keys[start : start + rows], flip)
@@ -92,10 +92,10 @@ def gather(values: np.ndarray, pieces: np.ndarray, bucket: int, out: np.ndarray)
         negatives = rows
         for chunk in range(len(pieces)):
             start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
-            for burst in range(start, stop, BURST):
-                for ahead in range(0, BURST, CACHE_LINE // values.itemsize):
-                    prefetch(values, burst + 2 * BURST + ahead)
+            burst = start
+            while burst < stop:
                 copy_burst(values, burst, out, rows + burst - start)
+                burst += BURST
             rows += stop - start
     return negatives, rows
 
@@ -122,7 +122,7 @@ def split_columns(
     for start in range(0, rows, _BAND):
         for column in range(columns):
             front, back = np.int64(bounds[2 * column + 1]), backs[column]
-            for offset in range(min(_BAND, rows - start)):
+            for offset in range(lesser(_BAND, rows - start)):
                 row = np.uint64(start + offset)
                 keys[np.uint64(front)] = keys[np.uint64(back)] = bits[row, column]
                 if cargo is not None:
