@@ -9,7 +9,7 @@ import numpy as np
 from fastroc._engine.counts import Counts
 from fastroc._inputs.samples import MAX_ROWS
 from fastroc._kernels import areas
-from fastroc._threads import map_parts, row_slices
+from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 
 
 def auc_of_pairs(twice_won: int, positives: int, negatives: int) -> float:
@@ -63,13 +63,15 @@ def roc_auc_of(counts: Counts) -> float:
 
 
 def average_precision_of(counts: Counts) -> float:
-    if counts.weighted or counts.positives > MAX_ROWS:
-        return precision_of_areas(*areas.weighted_precision_sums(counts.tps, counts.fps, 0))
-    digits = _over_stretches(
-        lambda tps, fps, tp, _: areas.precision_digit_sums(tps, fps, tp), counts.tps, counts.fps
-    )
+    _, tps, fps, _ = counts
+    positives = tps.item(-1)
+    if isinstance(positives, float) or positives > MAX_ROWS:
+        return precision_of_areas(*areas.weighted_precision_sums(tps, fps, 0))
+    if len(tps) < ROWS_PER_THREAD:
+        return precision_of_digits(*areas.precision_digit_sums(tps, fps, 0), positives)
+    digits = _over_stretches(lambda *sums: areas.precision_digit_sums(*sums[:3]), tps, fps)
     high, low = map(sum, zip(*digits, strict=True))
-    return precision_of_digits(high, low, int(counts.positives))
+    return precision_of_digits(high, low, positives)
 
 
 def _over_stretches(add_up: Callable[..., Any], tps: np.ndarray, fps: np.ndarray) -> list[Any]:

@@ -14,27 +14,28 @@ from fastroc._engine.buckets import (
     by_score,
     refuse_scores,
 )
-from fastroc._engine.counts import Counts
+from fastroc._engine.counts import Counts, Stretches
 from fastroc._engine.ordered import Ordered, room_for_rows, sort_stretch
 from fastroc._inputs.samples import Samples
-from fastroc._kernels import pairs, sweep
-from fastroc._kernels.intrinsics import BURST
+from fastroc._kernels import pairs, shortcuts, sweep
 from fastroc._threads import map_parts, part_count, row_slices
 
-FEW_ROWS = 256  # Up to here, comparing every pair is quickest.
+FEW_ROWS = 384  # Up to here, comparing every pair is quickest.
+_INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
 
 
 def roc_auc(samples: Samples) -> float:
-    positive, scores, weights = samples[:3]
+    positive, scores, weights, _, _, _ = samples
     rows = len(scores)
     if weights is not None:
+        if rows <= FEW_ROWS:
+            return areas.roc_auc_of(threshold_counts(samples))
         ranges = weighted_aucs(by_score(samples, weights))
         return ranges.item(2) if len(ranges) == 1 else areas.weighted_auc_of_ranges(*ranges.T[::-1])
     dtype, flip = KEY_FORMATS[scores.dtype.char]
     bits = scores.view(dtype)
     if rows <= FEW_ROWS:
-        keys = np.empty(rows + BURST, dtype)
-        twice_won, negatives = pairs.count_every_pair(bits, flip, positive, keys)
+        twice_won, negatives = shortcuts.count_every_pair(bits, flip, positive)
         if negatives < 0:
             refuse_scores(scores)
         return areas.auc_of_pairs(twice_won, rows - negatives, negatives)
@@ -55,7 +56,7 @@ def _pairs_if_sorted(bits: np.ndarray, flip: int, positive: np.ndarray) -> tuple
     """`(twice_won, positives, negatives)` by Mann and Whitney's rank sum."""
     totals, counts, falling = zip(
         *map_parts(
-            lambda part: pairs.sum_sorted_ranks(bits, flip, positive, part.start, part.stop),
+            lambda part: shortcuts.sum_sorted_ranks(bits, flip, positive, part.start, part.stop),
             row_slices(len(bits)),
         ),
         strict=True,
@@ -69,6 +70,8 @@ def _pairs_if_sorted(bits: np.ndarray, flip: int, positive: np.ndarray) -> tuple
 
 
 def average_precision(samples: Samples) -> float:
+    if len(samples.scores) <= FEW_ROWS:
+        return areas.average_precision_of(threshold_counts(samples))
     buckets = by_score(samples, samples.weights)
     if len(buckets.bounds) == 3:
         first, second = precision_sums(buckets, None).tolist()[0]
@@ -83,7 +86,22 @@ def average_precision(samples: Samples) -> float:
 
 
 def threshold_counts(samples: Samples) -> Counts:
-    return Ordered(samples).counts()
+    positive, scores, weights, _, _, bfloat16 = samples
+    if (rows := len(scores)) > FEW_ROWS:
+        return Ordered(samples).counts()
+    (dtype, flip), kind = KEY_FORMATS[scores.dtype.char], _INT64 if weights is None else _FLOAT64
+    bits, tps, fps = np.empty(rows, dtype), np.empty(rows, kind), np.empty(rows, kind)
+    size = shortcuts.count_few(scores.view(dtype), flip, positive, weights, bits, tps, fps)
+    if size < 0:
+        refuse_scores(scores)
+    if size < rows:
+        bits, tps, fps = bits[:size], tps[:size], fps[:size]
+    return Counts(bits.view(scores.dtype), tps, fps, bfloat16)
+
+
+def count_stretches(samples: Samples) -> Stretches:
+    few = len(samples.scores) <= FEW_ROWS
+    return (threshold_counts(samples) if few else Ordered(samples)).stretches()
 
 
 def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
@@ -96,13 +114,19 @@ def twice_pairs_won(buckets: Buckets) -> np.ndarray:
     """Within each bucket."""
     keys, _, pieces, bounds, _ = buckets
     won, rows = np.empty(len(bounds) // 2, np.int64), bounds.item(-1)
-    largest = rows if rows <= SINGLE_BUCKET_ROWS else int((bounds[2::2] - bounds[:-1:2]).max())
-    parts = part_count(rows)
-    tickets = np.array((0, len(won) // (16 * parts) + 1))
+    if rows <= SINGLE_BUCKET_ROWS:
+        pairs.count_pairs(
+            keys, pieces, np.zeros(1, _INT64), 1, pairs.pair_workspace(keys, rows), won
+        )
+        return won
+    largest, parts = int((bounds[2::2] - bounds[:-1:2]).max()), part_count(rows)
+    tickets, share = np.zeros(1, _INT64), len(won) // (16 * parts) + 1
 
     def count(_: int) -> None:
-        if tickets.item(0) * tickets.item(1) < len(won):
-            pairs.count_pairs(keys, pieces, tickets, pairs.pair_workspace(keys, largest), won)
+        if tickets.item() * share < len(won):
+            pairs.count_pairs(
+                keys, pieces, tickets, share, pairs.pair_workspace(keys, largest), won
+            )
 
     map_parts(count, range(parts))
     return won

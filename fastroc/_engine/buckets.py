@@ -19,12 +19,13 @@ Result = TypeVar("Result")
 
 SINGLE_BUCKET_ROWS = 1 << 15
 CHUNK_ROWS = 1 << 16
-_ROWS_PER_BUCKET_BITS = 12
+_ROWS_PER_BUCKET_BITS = 11
 _MAX_BUCKET_BITS = 10
 
 # Where to sample the scores. Multiples of the golden ratio fall in step with no period.
 _SAMPLE_POINTS = np.arange(512) * (5**0.5 - 1) / 2 % 1
 _SAMPLE_OUTLIERS = 3
+_UINT32 = np.dtype(np.uint32)
 
 
 def _bits_and_flip(dtype: np.dtype) -> tuple[np.dtype, int]:
@@ -91,7 +92,8 @@ def by_score(samples: Samples, cargo: np.ndarray | None = None) -> Buckets:
     negatives = partition.split_classes(scores.view(dtype), flip, positive, keys, cargo, moved)
     if negatives < 0:
         refuse_scores(scores)
-    bounds = np.array((0, negatives, rows), np.uint32)
+    bounds = np.zeros(3, _UINT32)
+    bounds[1], bounds[2] = negatives, rows
     return Buckets(keys, flip, bounds[None], bounds, moved)
 
 

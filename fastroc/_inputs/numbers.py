@@ -40,7 +40,7 @@ def check_weights(
             weights = weights.astype(np.float64)
         except OverflowError:
             raise ValueError(_TOO_HEAVY) from None
-    if len(weights) == 0 or all_between(weights, 0.0, 1e300 / len(weights)):
+    if len(weights) == 0 or all_weigh(weights):
         return weights, None
     lightest, heaviest = float(weights.min()), float(weights.max())
     if not (lightest >= 0 and heaviest < np.inf):
@@ -52,6 +52,11 @@ def check_weights(
     if heaviest * len(weights) > 1e300 and (weights / 1e300).sum(dtype=np.float64) > 1:
         raise ValueError(_TOO_HEAVY)
     return weights, None if lightest > 0 else np.flatnonzero(weights)
+
+
+def all_weigh(weights: np.ndarray) -> bool:
+    """Whether these floats are all above zero, and too light for their sum to overflow."""
+    return all_between(weights, 0.0, 1e300 / len(weights))
 
 
 def _is_finite(values: np.ndarray) -> bool:

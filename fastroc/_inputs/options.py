@@ -33,7 +33,7 @@ def check_multiclass_options(
 
 
 def check_max_fpr(max_fpr: Any) -> None:
-    if not (isinstance(max_fpr, numbers.Real) and 0 < float(max_fpr) <= 1):
+    if not (isinstance(max_fpr, float | numbers.Real) and 0 < float(max_fpr) <= 1):
         raise ValueError(f"max_fpr must be above 0 and at most 1; got {max_fpr!r}.")
 
 

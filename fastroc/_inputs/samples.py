@@ -15,7 +15,7 @@ from fastroc._inputs.arrays import (
 )
 from fastroc._inputs.errors import BadValueError, position_in
 from fastroc._inputs.numbering import Coded
-from fastroc._inputs.numbers import check_scores, check_weights
+from fastroc._inputs.numbers import all_weigh, check_scores, check_weights
 from fastroc._inputs.positives import NEGATIVE_OF_FLAGS, Rule, find_positives, named_of_two
 from fastroc._kernels.checks import SAW_ZERO, all_finite, mark_ones
 from fastroc._threads import ROWS_PER_THREAD
@@ -57,7 +57,7 @@ def check_samples(
     `sort_next` promises that the engine comes next. It finds NaN and infinity at no cost, so they
     are left to it where it can tell their position.
     """
-    if sample_weight is None and (plain := _plain_samples(y_true, y_score, pos_label, sort_next)):
+    if plain := _plain_samples(y_true, y_score, sample_weight, pos_label, sort_next):
         return plain
     labels, scores = as_array_or_coded(y_true, "y_true"), as_array(y_score, score_name)
     names = None
@@ -92,7 +92,9 @@ def check_samples(
     return Samples(positive, scores, weights, kept, negative_label, is_bfloat16(y_score))
 
 
-def _plain_samples(labels: Any, scores: Any, pos_label: Any, sort_next: bool) -> Samples | None:
+def _plain_samples(
+    labels: Any, scores: Any, weights: Any, pos_label: Any, sort_next: bool
+) -> Samples | None:
     """The usual short input, on which each Python call saved counts. None for any other."""
     if not (
         type(labels) is type(scores) is _ndarray
@@ -102,6 +104,7 @@ def _plain_samples(labels: Any, scores: Any, pos_label: Any, sort_next: bool) ->
         and (dtype := labels.dtype) in KERNEL_DTYPES
         and scores.dtype in _FLOATS
         and (sort_next or all_finite(scores))
+        and (weights is None or _plain_weights(weights, rows))
     ):
         return None
     positive, flags = labels, SAW_ZERO
@@ -110,7 +113,12 @@ def _plain_samples(labels: Any, scores: Any, pos_label: Any, sort_next: bool) ->
         flags = mark_ones(labels, positive)
     if flags not in NEGATIVE_OF_FLAGS:
         return None
-    return _new_tuple(Samples, (positive, scores, None, None, NEGATIVE_OF_FLAGS[flags], False))
+    return _new_tuple(Samples, (positive, scores, weights, None, NEGATIVE_OF_FLAGS[flags], False))
+
+
+def _plain_weights(weights: Any, rows: int) -> bool:
+    is_column = type(weights) is _ndarray and weights.shape == (rows,)
+    return is_column and weights.dtype in _FLOATS and all_weigh(weights)
 
 
 def _flat_pair(

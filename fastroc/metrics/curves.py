@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._engine import binary
 from fastroc._engine.counts import Counts, Stretches
-from fastroc._engine.ordered import Ordered
 from fastroc._inputs.curves import check_points, check_two_classes, one_against_another
 from fastroc._inputs.options import check_flag
 from fastroc._inputs.positives import Rule, one_against_rest
-from fastroc._inputs.samples import check_samples
+from fastroc._inputs.samples import Samples, check_samples
 from fastroc._warnings import warn
 from fastroc.results import curves
 
@@ -36,7 +36,7 @@ def roc_curve(
     ([0.0, 0.0, 0.5, 0.5, 1.0], [0.0, 0.5, 0.5, 1.0, 1.0])
     """
     check_flag("drop_intermediate", drop_intermediate)
-    counts = _order(y_true, y_score, sample_weight, pos_label).stretches()
+    counts = binary.count_stretches(_check(y_true, y_score, sample_weight, pos_label))
     _warn_of_absent_class(counts)
     return curves.roc_curve(counts, drop_intermediate)
 
@@ -60,7 +60,7 @@ def precision_recall_curve(
     ([1.0, 1.0, 0.5, 0.5, 0.0], [0.1, 0.4, 0.6, 0.8])
     """
     check_flag("drop_intermediate", drop_intermediate)
-    counts = _order(y_true, y_score, sample_weight, pos_label).stretches()
+    counts = binary.count_stretches(_check(y_true, y_score, sample_weight, pos_label))
     curve = curves.precision_recall_curve(counts, drop_intermediate)
     if not counts.positives:
         warn("No positive class found in y_true, so recall is set to 1 throughout.", UserWarning)
@@ -85,7 +85,9 @@ def det_curve(
     ([0.5, 0.5, 0.0], [0.0, 0.5, 0.5], [0.4, 0.6, 0.8])
     """
     check_flag("drop_intermediate", drop_intermediate)
-    counts = _order(y_true, y_score, sample_weight, pos_label, one_against_another).counts()
+    counts = binary.threshold_counts(
+        _check(y_true, y_score, sample_weight, pos_label, one_against_another)
+    )
     if not (counts.positives and counts.negatives):
         check_two_classes(y_true)  # A class that has only zero weights is no error.
         _warn_of_absent_class(counts)
@@ -101,7 +103,7 @@ def confusion_matrix_at_thresholds(
     >>> fps.tolist(), tps.tolist(), thresholds.tolist()
     ([0.0, 1.0], [1.0, 2.0], [2, 1])
     """
-    counts = _order(y_true, y_score, sample_weight, pos_label).counts()
+    counts = binary.threshold_counts(_check(y_true, y_score, sample_weight, pos_label))
     fps, tps = counts.fps.astype(np.float64, copy=False), counts.tps.astype(np.float64, copy=False)
     return counts.negatives - fps, fps, counts.positives - tps, tps, counts.thresholds
 
@@ -118,11 +120,11 @@ def auc(x: Any, y: Any) -> float:
     return float(((heights[1:] + heights[:-1]) * widths).sum()) / 2
 
 
-def _order(
+def _check(
     y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, rule: Rule = one_against_rest
-) -> Ordered:
-    return Ordered(
-        check_samples(y_true, y_score, sample_weight, pos_label, drop_in_rule=rule, sort_next=True)
+) -> Samples:
+    return check_samples(
+        y_true, y_score, sample_weight, pos_label, drop_in_rule=rule, sort_next=True
     )
 
 

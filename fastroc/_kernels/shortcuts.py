@@ -1,0 +1,92 @@
+"""Rows that need no sort: so few that every pair can be compared, or in order already."""
+
+from typing import Any
+
+import numpy as np
+
+from fastroc._kernels.cells import copy
+from fastroc._kernels.intrinsics import WINDOW, greater, type_max
+from fastroc._kernels.jit import kernel, lean_kernel
+from fastroc._kernels.keys import are_finite, bits_of, key_of, make_keys
+from fastroc._kernels.pairs import compare_all
+from fastroc._kernels.partition import split_classes
+
+_VECTOR_ROWS = 64  # Loops over a multiple of this have no slow remainder.
+
+
+@kernel
+def count_every_pair(bits: np.ndarray, flip: int, positive: np.ndarray) -> tuple[int, int]:
+    """`(twice_won, negatives)`. The second is -1 if a score is not finite."""
+    keys = np.empty(len(bits) + WINDOW, bits.dtype)
+    negatives = split_classes(bits, flip, positive, keys, None, None)
+    return compare_all(keys, greater(negatives, 0), len(bits), np.int64(0), negatives), negatives
+
+
+@kernel
+def count_few(
+    bits: np.ndarray,
+    flip: int,
+    positive: np.ndarray,
+    weights: Any,
+    thresholds: np.ndarray,
+    tps: np.ndarray,
+    fps: np.ndarray,
+) -> int:
+    """Fill the counts and return their length, or -1 if a score is not finite."""
+    rows = len(bits)
+    padded = (rows + _VECTOR_ROWS - 1) & -_VECTOR_ROWS
+    keys, places = np.empty(padded, bits.dtype), np.empty(padded, np.uint32)
+    copy(bits, keys)
+    if not make_keys(keys[:rows], flip):
+        return -1
+    for row in range(rows):
+        tps[row] = fps[row] = places[row] = 0
+    for row in range(rows):
+        key = keys[row]
+        for other in range(padded):
+            places[other] += key < keys[other]
+    for row in range(rows):
+        place, weight = places[row], 1 if weights is None else weights[row]
+        thresholds[place] = bits_of(keys[row], flip)
+        tps[place] += weight * positive[row]
+        fps[place] += weight * (not positive[row])
+    point, tp, fp = np.uint64(0), 0, 0
+    for row in range(rows):
+        is_taken = tps[row] + fps[row] > 0
+        tp, fp = tp + tps[row], fp + fps[row]
+        thresholds[point], tps[point], fps[point] = thresholds[row], tp, fp
+        point += np.uint64(is_taken)
+    return np.int64(point)
+
+
+@lean_kernel
+def sum_sorted_ranks(
+    bits: np.ndarray, flip: int, positive: np.ndarray, start: int, stop: int
+) -> tuple[int, int, bool]:
+    """`(twice the positives' mid-ranks, positives, falling)` of the ties that begin in these rows.
+
+    The positives are -1 as soon as the scores prove not to be finite and sorted one way.
+    """
+    first, last = key_of(bits[0], flip), key_of(bits[-1], flip)
+    if not are_finite(
+        greater(bits[0] & type_max(first), bits[-1] & type_max(last)), flip, bits.itemsize
+    ):
+        return 0, -1, False
+    mirror = -1 if first > last else 0  # Inverting the bits reverses the order.
+    previous = key_of(bits[greater(start - 1, 0)], flip) ^ mirror
+    while 0 < start < stop and key_of(bits[start], flip) ^ mirror == previous:
+        start += 1
+    while start < stop < len(bits) and key_of(bits[stop], flip) == key_of(bits[stop - 1], flip):
+        stop += 1
+    total = tp = tie_tp = tie_start = 0
+    for row in range(start, stop):
+        key = key_of(bits[np.uint64(row)], flip) ^ mirror
+        if key < previous:
+            return 0, -1, False
+        tie, is_positive = -np.int64(key == previous), positive[np.uint64(row)]
+        tie_tp, tie_start = tp ^ ((tp ^ tie_tp) & tie), row ^ ((row ^ tie_start) & tie)
+        # Twice a positive's mid-rank is row + tie_start, plus 1 for each later row of its tie.
+        total += is_positive * (row + tie_start) + (tp - tie_tp)
+        tp += is_positive
+        previous = key
+    return total, tp, not mirror
