@@ -12,12 +12,12 @@ from fastroc._kernels import sweep
 from fastroc._kernels.sort import sort_buckets
 from fastroc._threads import map_parts
 
-Rows = tuple[np.ndarray, np.ndarray, Any]  # the scores' bits, which are positive, and the cargo
+Rows = tuple[np.ndarray, np.ndarray, Any]  # the scores' bits, 1 for a positive, and the cargo
 
 
 def room_for_rows(buckets: Buckets, rows: int) -> Rows:
     cargo = None if buckets.cargo is None else np.empty(rows, buckets.cargo.dtype)
-    return np.empty(rows, buckets.keys.dtype), np.empty(rows, np.bool_), cargo
+    return np.empty(rows, buckets.keys.dtype), np.empty(rows, np.uint8), cargo
 
 
 def sort_stretch(buckets: Buckets, stretch: Stretch, rows: Rows) -> tuple[int, int]:

@@ -72,6 +72,13 @@ def take_ticket(typing_context: Any, counter: Any) -> Any:
     return types.int64(counter), generate
 
 
+@intrinsic
+def add_to_sum(typing_context: Any, total: Any, term: Any) -> Any:
+    """`total + term`. A loop of these may keep a sum in each lane, and so vectorise."""
+    signature = types.float64(types.float64, types.float64)
+    return signature, lambda _, builder, __, args: builder.fadd(*args, flags=["reassoc"])
+
+
 def _chooser(test: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = signature.return_type

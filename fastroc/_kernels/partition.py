@@ -24,15 +24,15 @@ def split_classes(
     bits: np.ndarray, flip: int, positive: np.ndarray, keys: np.ndarray, cargo: Any, moved: Any
 ) -> int:
     """Make a single bucket in one pass. Returns its negatives, or -1 if a score is not finite."""
-    front, back = 0, len(bits) - 1
+    positives = 0
     for row in range(len(bits)):
         # Writing to both ends avoids a branch; the wrong copy is overwritten later.
-        keys[np.uint64(front)] = keys[np.uint64(back)] = bits[row]
+        front, back = np.uint64(row - positives), np.uint64(len(bits) - 1 - positives)
+        keys[front] = keys[back] = bits[row]
         if cargo is not None:
-            moved[np.uint64(front)] = moved[np.uint64(back)] = cargo[row]
-        back -= positive[row]
-        front += 1 - positive[row]
-    return front if make_keys(keys[: len(bits)], flip) else -1
+            moved[front] = moved[back] = cargo[row]
+        positives += positive[row]
+    return len(bits) - positives if make_keys(keys[: len(bits)], flip) else -1
 
 
 @lean_kernel
@@ -60,6 +60,9 @@ def split_chunks(
                 prefetch(bits, row + 2 * _BLOCK_ROWS)
                 prefetch(positive, row + 2 * _BLOCK_ROWS)
                 prefetch(keys, row)
+                if cargo is not None:
+                    prefetch(moved, row)
+                    prefetch(cargo, row)
             # Slots are worked out a block at a time, which vectorises, and then used one by one.
             for offset in range(len(block)):
                 at = np.uint64(start + first + offset)
@@ -80,6 +83,7 @@ def split_chunks(
             prefetch(keys, target)  # The processor cannot follow this many streams.
             if cargo is not None:
                 moved[target] = cargo[at]
+                prefetch(moved, target)
         finite &= make_keys(keys[start : start + rows], flip)
     return finite
 

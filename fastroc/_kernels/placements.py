@@ -5,6 +5,7 @@ They are doubled, so that a tied row adds 1 and they stay whole numbers.
 
 import numpy as np
 
+from fastroc._kernels.intrinsics import add_to_sum
 from fastroc._kernels.jit import lean_kernel
 
 
@@ -38,6 +39,6 @@ def squared_gaps(
     over_positives = over_negatives = 0.0
     for row in range(len(positive)):
         gap = np.int64(a[row]) - np.int64(b[row])
-        over_positives += (gap - positive_mean) ** 2 * positive[row]
-        over_negatives += (gap - negative_mean) ** 2 * (not positive[row])
+        over_positives = add_to_sum(over_positives, (gap - positive_mean) ** 2 * positive[row])
+        over_negatives = add_to_sum(over_negatives, (gap - negative_mean) ** 2 * (1 - positive[row]))
     return over_positives, over_negatives

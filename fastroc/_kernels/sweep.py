@@ -15,7 +15,7 @@ from fastroc._kernels.jit import inner, kernel, lean_kernel
 @inner
 def _count_row(positive: np.ndarray, weights: Any, row: int, tp: Any, fp: Any) -> tuple[Any, Any]:
     weight = 1 if weights is None else weights[row]
-    gain = weight * positive[row]
+    gain = weight * np.int64(positive[row])
     return tp + gain, fp + (weight - gain)
 
 
