@@ -70,6 +70,7 @@ LABELS = CONTAINERS | {
 SCORES = LABELS | {
     "int64 labels": column("y", lambda y: y.astype(np.int64)),
     "string labels": words(np.asarray),
+    "object labels": words(lambda text: text.astype(object)),
     "pandas string labels": words(_series),
     "categorical labels": words(partial(_series, dtype="category")),
     "float64 scores": shaped("probabilities", np.float64),

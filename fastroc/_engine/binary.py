@@ -5,45 +5,28 @@ from collections.abc import Callable
 import numpy as np
 
 from fastroc._engine import areas
-from fastroc._engine.buckets import (
-    CHUNK_ROWS,
-    KEY_FORMATS,
-    SINGLE_BUCKET_ROWS,
-    Buckets,
-    Stretch,
-    by_score,
-    refuse_scores,
-)
+from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS, Buckets, Stretch, by_score
 from fastroc._engine.counts import Counts, Stretches
 from fastroc._engine.ordered import Ordered, room_for_rows, sort_stretch
+from fastroc._engine.shortcuts import FEW_ROWS, auc_if_sorted, auc_of_few, quick_counts
 from fastroc._inputs.samples import Samples
-from fastroc._kernels import pairs, shortcuts, sweep
-from fastroc._threads import map_parts, part_count, row_slices
-
-FEW_ROWS = 384  # Up to here, comparing every pair is quickest.
-_INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
+from fastroc._kernels import pairs, sweep
+from fastroc._threads import map_parts, part_count
 
 
 def roc_auc(samples: Samples) -> float:
     positive, scores, weights, _, _, _ = samples
     rows = len(scores)
-    if weights is not None:
+    if weights is None:
         if rows <= FEW_ROWS:
-            return areas.roc_auc_of(threshold_counts(samples))
+            return auc_of_few(positive, scores)
+        if (area := auc_if_sorted(positive, scores)) is not None:
+            return area
+    if counts := quick_counts(samples):
+        return areas.roc_auc_of(counts)
+    if weights is not None:
         ranges = weighted_aucs(by_score(samples, weights))
         return ranges.item(2) if len(ranges) == 1 else areas.weighted_auc_of_ranges(*ranges.T[::-1])
-    dtype, flip = KEY_FORMATS[scores.dtype.char]
-    bits = scores.view(dtype)
-    if rows <= FEW_ROWS:
-        twice_won, negatives = shortcuts.count_every_pair(bits, flip, positive)
-        if negatives < 0:
-            refuse_scores(scores)
-        return areas.auc_of_pairs(twice_won, rows - negatives, negatives)
-    probe = scores[:: rows // 8].tolist()
-    if sorted(probe) in (probe, probe[::-1]) and (
-        counted := _pairs_if_sorted(bits, flip, positive)
-    ):
-        return areas.auc_of_pairs(*counted)
     buckets = by_score(samples)
     won = twice_pairs_won(buckets)
     if len(won) == 1:
@@ -52,26 +35,9 @@ def roc_auc(samples: Samples) -> float:
     return areas.auc_of_ranges(won, *buckets.sizes().T[::-1])
 
 
-def _pairs_if_sorted(bits: np.ndarray, flip: int, positive: np.ndarray) -> tuple[int, ...] | None:
-    """`(twice_won, positives, negatives)` by Mann and Whitney's rank sum."""
-    totals, counts, falling = zip(
-        *map_parts(
-            lambda part: shortcuts.sum_sorted_ranks(bits, flip, positive, part.start, part.stop),
-            row_slices(len(bits)),
-        ),
-        strict=True,
-    )
-    if min(counts) < 0:
-        return None
-    positives, negatives = sum(counts), len(bits) - sum(counts)
-    twice_earlier = (sum(totals) - positives * (positives - 1)) % 2**64  # The kernel's sums wrap.
-    twice_won = 2 * positives * negatives - twice_earlier if falling[0] else twice_earlier
-    return twice_won, positives, negatives
-
-
 def average_precision(samples: Samples) -> float:
-    if len(samples.scores) <= FEW_ROWS:
-        return areas.average_precision_of(threshold_counts(samples))
+    if counts := quick_counts(samples):
+        return areas.average_precision_of(counts)
     buckets = by_score(samples, samples.weights)
     if len(buckets.bounds) == 3:
         first, second = precision_sums(buckets, None).tolist()[0]
@@ -86,22 +52,11 @@ def average_precision(samples: Samples) -> float:
 
 
 def threshold_counts(samples: Samples) -> Counts:
-    positive, scores, weights, _, _, bfloat16 = samples
-    if (rows := len(scores)) > FEW_ROWS:
-        return Ordered(samples).counts()
-    (dtype, flip), kind = KEY_FORMATS[scores.dtype.char], _INT64 if weights is None else _FLOAT64
-    bits, tps, fps = np.empty(rows, dtype), np.empty(rows, kind), np.empty(rows, kind)
-    size = shortcuts.count_few(scores.view(dtype), flip, positive, weights, bits, tps, fps)
-    if size < 0:
-        refuse_scores(scores)
-    if size < rows:
-        bits, tps, fps = bits[:size], tps[:size], fps[:size]
-    return Counts(bits.view(scores.dtype), tps, fps, bfloat16)
+    return quick_counts(samples) or Ordered(samples).counts()
 
 
 def count_stretches(samples: Samples) -> Stretches:
-    few = len(samples.scores) <= FEW_ROWS
-    return (threshold_counts(samples) if few else Ordered(samples)).stretches()
+    return (quick_counts(samples) or Ordered(samples)).stretches()
 
 
 def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
@@ -116,11 +71,11 @@ def twice_pairs_won(buckets: Buckets) -> np.ndarray:
     won, rows = np.empty(len(bounds) // 2, np.int64), bounds.item(-1)
     if rows <= SINGLE_BUCKET_ROWS:
         pairs.count_pairs(
-            keys, pieces, np.zeros(1, _INT64), 1, pairs.pair_workspace(keys, rows), won
+            keys, pieces, np.zeros(1, np.int64), 1, pairs.pair_workspace(keys, rows), won
         )
         return won
     largest, parts = int((bounds[2::2] - bounds[:-1:2]).max()), part_count(rows)
-    tickets, share = np.zeros(1, _INT64), len(won) // (16 * parts) + 1
+    tickets, share = np.zeros(1, np.int64), len(won) // (16 * parts) + 1
 
     def count(_: int) -> None:
         if tickets.item() * share < len(won):

@@ -66,10 +66,10 @@ class Buckets(NamedTuple):
             return [work(Stretch(0, 1, self.bounds, rows))]
         starts = self.bounds[::2]
         parts = max(part_count(rows), rows // (most_rows or rows or 1))
-        even = np.array([rows * part // parts for part in range(parts)], np.uint32)
-        # Searching below the last row gives every stretch a row, if there is any.
-        cuts = {*(starts.searchsorted(even[1:], "right") - 1).tolist()}
-        cuts = sorted({0, *(cut for cut in cuts if starts[cut])})
+        even = np.array([rows * part // parts for part in range(1, parts)], np.uint32)
+        # Each stretch starts at the bucket that holds one of those rows, so none is empty.
+        holders = (starts.searchsorted(even, "right") - 1).tolist()
+        cuts = sorted({0, *(bucket for bucket in holders if starts[bucket])})
         largest = np.maximum.reduceat(starts[1:] - starts[:-1], cuts).tolist()
         stretches = [
             Stretch(first, end, self.bounds[2 * first : 2 * end + 1], max(most, 1))

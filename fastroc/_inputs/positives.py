@@ -22,6 +22,7 @@ from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 Rule = Callable[[list[Any], Any], Any]
 
 NEGATIVE_OF_FLAGS = {0: None, SAW_ZERO: 0, SAW_MINUS_ONE: -1}
+_FEW_STRINGS = 4096
 
 
 class TooManyClassesError(ValueError):
@@ -66,7 +67,12 @@ def find_positives(
             flags = mark_all_ones(labels, positive)
             if flags in NEGATIVE_OF_FLAGS:
                 return positive, NEGATIVE_OF_FLAGS[flags]
-    distinct, codes = _two_classes(labels) or encode_labels(labels)
+    if rows_of := _two_classes(labels):
+        first, second = sorted(rows_of)
+        chosen = rule([first, second], pos_label)
+        if chosen in (first, second):
+            return (rows_of[first], second) if chosen == first else (rows_of[second], first)
+    distinct, codes = encode_labels(labels)
     classes = distinct.tolist()
     try:
         chosen = rule(classes, pos_label)
@@ -76,21 +82,26 @@ def find_positives(
     return codes == (classes.index(chosen) if chosen in classes else len(classes)), negative
 
 
-def _two_classes(labels: np.ndarray | Coded) -> tuple[np.ndarray, np.ndarray] | None:
-    """`encode_labels` by two comparisons, if these are two classes of a kind that is never bad."""
-    if isinstance(labels, Coded) or labels.dtype.kind not in "Uiub" or len(labels) == 0:
+def _two_classes(labels: np.ndarray | Coded) -> dict[Any, np.ndarray] | None:
+    """The rows of two classes of whole numbers or text, where comparing beats `encode_labels`."""
+    if isinstance(labels, Coded) or len(labels) == 0:
         return None
-    is_first = labels == labels[0]
-    other = int(is_first.argmin())
-    is_other = labels == labels[other]
-    if other == 0 or np.count_nonzero(is_first) + np.count_nonzero(is_other) < len(labels):
+    kind, few, first = labels.dtype.kind, len(labels) < _FEW_STRINGS, labels.item(0)
+    if kind == "O":  # Rows that share their objects are quicker to number by address.
+        if type(first) is not str or not (few or len(set(map(id, labels[:16]))) > 2):
+            return None
+    elif kind not in ("Uiub" if few else "iub"):
         return None
-    pair = labels[: other + 1 : other]
-    return (
-        (pair, is_other.view(np.uint8))
-        if pair[0] < pair[1]
-        else (pair[::-1], is_first.view(np.uint8))
-    )
+    try:
+        is_first = labels == labels[:1]
+        row = is_first.argmin()
+        if row == 0 or type(other := labels.item(row)) is not type(first):
+            return None
+        is_other = labels == labels[row : row + 1]
+    except (TypeError, ValueError):  # Some objects, such as the NA of pandas, have no truth.
+        return None
+    complete = np.count_nonzero(is_first) + np.count_nonzero(is_other) == len(labels)
+    return {first: is_first, other: is_other} if complete else None
 
 
 def mark_all_ones(labels: np.ndarray, positive: np.ndarray) -> int:

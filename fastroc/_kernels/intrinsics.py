@@ -120,11 +120,14 @@ def copy_burst(typing_context: Any, source: Any, start: Any, target: Any, place:
     """`target[place:][:BURST] = source[start:][:BURST]`, and a prefetch of what follows."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer, size = vector_at(context, builder, source, *args[:2], BURST), source.dtype.bitwidth
+        pointer, size = (
+            vector_at(context, builder, source, args[0], args[1], BURST),
+            source.dtype.bitwidth,
+        )
         for offset in range(0, BURST * size // 8, CACHE_LINE):
             _prefetch(builder, pointer, 2 * BURST * size // 8 + offset)
         values = builder.load(pointer, align=1)
-        builder.store(values, vector_at(context, builder, target, *args[2:], BURST), align=1)
+        builder.store(values, vector_at(context, builder, target, args[2], args[3], BURST), align=1)
 
     return types.void(source, types.int64, target, types.int64), generate
 
@@ -134,7 +137,7 @@ def accumulate_lanes(typing_context: Any, values: Any, start: Any, total: Any) -
     """Turn `values[start:][:LANES]` into running sums that go on from `total`. Returns the last."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        pointer = vector_at(context, builder, values, *args[:2], LANES)
+        pointer = vector_at(context, builder, values, args[0], args[1], LANES)
         sums = builder.load(pointer, align=1)
         for doubling in range(LANES.bit_length() - 1):
             earlier = range(LANES - (1 << doubling), 2 * LANES - (1 << doubling))

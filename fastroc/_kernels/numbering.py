@@ -33,7 +33,7 @@ def look_up(keys: np.ndarray, low: int, table: np.ndarray, found: np.ndarray) ->
 
 
 @inner
-def _stir(word: np.uint64) -> np.uint64:
+def stir(word: np.uint64) -> np.uint64:
     return (word ^ (word >> _HALF)) * SPREAD
 
 
@@ -54,7 +54,7 @@ def number_by_hash(
     one, last_slot = np.uint64(1), np.uint64(len(slots) - 1)
     for row in range(len(keys)):
         key = np.uint64(keys[row])
-        slot = _stir(key * SPREAD) >> shift
+        slot = stir(key * SPREAD) >> shift
         number = slots[slot]
         while number and seen[number - one] != key:
             slot = (slot + one) & last_slot
@@ -97,7 +97,7 @@ def hash_records(records: np.ndarray, hashes: np.ndarray) -> None:
     for row in range(len(records)):
         mixed = np.uint64(0)
         for column in range(records.shape[1]):
-            mixed = _stir(mixed) ^ np.uint64(records[row, column])
+            mixed = stir(mixed) ^ np.uint64(records[row, column])
         hashes[row] = mixed
 
 
@@ -125,7 +125,7 @@ def hash_strings(words: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> 
         start, length = offsets[row], offsets[row + 1] - offsets[row]
         mixed = np.uint64(length)
         while length > 0:
-            mixed = _stir(mixed) ^ _piece(words, start, length)
+            mixed = stir(mixed) ^ _piece(words, start, length)
             start, length = start + 8, length - 8
         hashes[row] = mixed
 

@@ -39,6 +39,7 @@ def squared_gaps(
     over_positives = over_negatives = 0.0
     for row in range(len(positive)):
         gap = np.int64(a[row]) - np.int64(b[row])
-        over_positives = add_to_sum(over_positives, (gap - positive_mean) ** 2 * positive[row])
-        over_negatives = add_to_sum(over_negatives, (gap - negative_mean) ** 2 * (1 - positive[row]))
+        square = (gap - (positive_mean if positive[row] else negative_mean)) ** 2
+        over_positives = add_to_sum(over_positives, square * positive[row])
+        over_negatives = add_to_sum(over_negatives, square * (not positive[row]))
     return over_positives, over_negatives

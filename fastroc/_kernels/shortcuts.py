@@ -1,4 +1,4 @@
-"""Rows that need no sort: so few that every pair can be compared, or in order already."""
+"""Rows that need no sort: very few, with few distinct scores, or in order already."""
 
 from typing import Any
 
@@ -8,9 +8,12 @@ from fastroc._kernels.cells import copy
 from fastroc._kernels.intrinsics import WINDOW, greater, type_max
 from fastroc._kernels.jit import kernel, lean_kernel
 from fastroc._kernels.keys import are_finite, bits_of, key_of, make_keys
+from fastroc._kernels.numbering import SPREAD, stir
 from fastroc._kernels.pairs import compare_all
 from fastroc._kernels.partition import split_classes
 
+TALLY_BITS = 12
+_BLOCK_ROWS = 256
 _VECTOR_ROWS = 64  # Loops over a multiple of this have no slow remainder.
 
 
@@ -57,6 +60,33 @@ def count_few(
         thresholds[point], tps[point], fps[point] = thresholds[row], tp, fp
         point += np.uint64(is_taken)
     return np.int64(point)
+
+
+@kernel
+def tally_scores(
+    bits: np.ndarray, positive: np.ndarray, seen: np.ndarray, sizes: np.ndarray
+) -> bool:
+    """Fill a zeroed hash table: `seen[entry]` is the score of `sizes[2 * entry + positive]` rows.
+
+    Gives up, with False, if the table gets a quarter full or scores keep colliding.
+    """
+    room, patience, slots = len(seen) >> 2, len(bits), np.empty(_BLOCK_ROWS, np.uint32)
+    for start in range(0, len(bits), _BLOCK_ROWS):
+        block, labels = bits[start : start + _BLOCK_ROWS], positive[start:]
+        for row in range(len(block)):  # A loop of its own vectorises.
+            entry = stir(np.uint64(block[row]) * SPREAD) >> np.uint64(64 - TALLY_BITS)
+            slots[row] = 2 * np.int64(entry) + labels[row]
+        for row in range(len(block)):
+            slot = np.int64(slots[row])
+            while seen[slot >> 1] != block[row]:
+                if sizes[slot] == 0 and sizes[slot ^ 1] == 0:
+                    seen[slot >> 1], room = block[row], room - 1
+                else:
+                    slot, patience = (slot + 2) & ((2 << TALLY_BITS) - 1), patience - 1
+                if room < 0 or patience < 0:
+                    return False
+            sizes[slot] += 1
+    return True
 
 
 @lean_kernel

@@ -30,7 +30,8 @@ class Column:
         """Put `values` at `start`, over anything that an interrupted update left there."""
         offset = start * self.dtype.itemsize
         try:
-            del self._bytes[offset:]
+            if len(self._bytes) > offset:
+                del self._bytes[offset:]
             self._bytes.extend(np.ascontiguousarray(values, self.dtype))
         except BufferError:  # A view is still alive, as in a traceback. It keeps the old bytes.
             self._bytes = self._bytes[:offset]
