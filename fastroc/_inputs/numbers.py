@@ -2,6 +2,7 @@
 
 import numbers
 import sys
+from collections.abc import Callable
 from decimal import Decimal
 
 import numpy as np
@@ -56,7 +57,7 @@ def check_weights(
 
 def all_weigh(weights: np.ndarray) -> bool:
     """Whether these floats are all above zero, and too light for their sum to overflow."""
-    return all_between(weights, 0.0, 1e300 / len(weights))
+    return _holds_for_all(all_between, weights, 0.0, 1e300 / len(weights))
 
 
 def _is_finite(values: np.ndarray) -> bool:
@@ -64,9 +65,13 @@ def _is_finite(values: np.ndarray) -> bool:
         return bool((values.view(np.uint16) & 0x7FFF).max(initial=0) < 0x7C00)
     if values.ndim > 1:
         values = values.ravel(order="K")
+    return _holds_for_all(all_finite, values)
+
+
+def _holds_for_all(check: Callable[..., bool], values: np.ndarray, *limits: float) -> bool:
     if values.nbytes < _BYTES_WORTH_THREADS:
-        return all_finite(values)
-    return all(map_parts(lambda part: all_finite(values[part]), row_slices(len(values))))
+        return check(values, *limits)
+    return all(map_parts(lambda part: check(values[part], *limits), row_slices(len(values))))
 
 
 def _refuse_not_finite(values: np.ndarray, name: str) -> None:

@@ -36,7 +36,7 @@ MAX_COARSE_CELLS = (1 << COARSE_BITS) + 65  # A bend of 1 adds a cell for each b
 _FLOAT32_ONE = 0x3F800000
 
 
-@lean_kernel
+@inner
 def cell_of(key: Any, grid: Grid) -> Any:
     """Never falls as the key rises. Keys outside the grid go to its first or last cell."""
     narrow = type(key)
@@ -71,14 +71,14 @@ def grid_over(keys: np.ndarray, more_keys: np.ndarray, bits: int, bend: int) -> 
     return regrid(grid, high, greater(shift, 0), bend)
 
 
-@lean_kernel
+@inner
 def regrid(grid: Grid, any_key: Any, shift: int, bend: int) -> tuple[Grid, int]:
     """Other cells over the same keys, and their count."""
     grid = grid[0], grid[1], grid[2], grid[3], shift, bend
     return grid, np.int64(cell_of(type(any_key)(grid[1]), grid)) + 1
 
 
-@lean_kernel
+@inner
 def fill_cells(keys: np.ndarray, grid: Grid, cells: np.ndarray) -> None:
     never_inline()
     # A loop of its own vectorises; inside the loops that use the cells it would not.

@@ -42,15 +42,15 @@ def _load_without_the_compiler(cache: Any) -> None:
 
     Cached code needs only the runtime. A Numba that is laid out otherwise is left as it is.
     """
-    if not all(
-        hasattr(cache, name) for name in ("_load_overload", "_guard_against_spurious_io_errors")
-    ):
+    load = getattr(cache, "_load_overload", None)
+    guard = getattr(cache, "_guard_against_spurious_io_errors", None)
+    if load is None or guard is None:
         return
 
     def load_overload(signature: Any, context: Any) -> Any:
         rtsys.initialize(context)
-        with cache._guard_against_spurious_io_errors():
-            return cache._load_overload(signature, context)
+        with guard():
+            return load(signature, context)
 
     cache.load_overload = load_overload
 
@@ -61,5 +61,6 @@ def lean_kernel(function: Function) -> Function:
 
 
 def inner(function: Function) -> Function:
-    """A piece of a kernel. It compiles sooner, as it has no entry point for Python."""
-    return numba.extending.register_jitable(**_OPTIONS)(function)
+    """A piece of a kernel. It allocates nothing, and compiles sooner as Python cannot call it."""
+    options = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    return numba.njit(**options)(function)

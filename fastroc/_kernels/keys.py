@@ -12,7 +12,7 @@ from fastroc._kernels.intrinsics import greater, type_max
 from fastroc._kernels.jit import inner, lean_kernel
 
 
-@lean_kernel
+@inner
 def key_of(bits: Any, flip: int) -> Any:
     narrow = type(bits)  # Numba widens every result to 64 bits, which would halve the vectors.
     if flip:

@@ -12,7 +12,7 @@ import numpy as np
 from numba import types
 
 from fastroc._kernels.intrinsics import LANES, intrinsic, shuffle, vector_at
-from fastroc._kernels.jit import lean_kernel
+from fastroc._kernels.jit import inner
 
 _BLOCK_BITS = 8
 BLOCK = 1 << _BLOCK_BITS
@@ -109,7 +109,7 @@ def _stage_across_blocks(mirrored: bool) -> Any:
 _mirror_blocks, _order_blocks = _stage_across_blocks(True), _stage_across_blocks(False)
 
 
-@lean_kernel
+@inner
 def sort_words(words: np.ndarray, count: int) -> None:
     """Sort `words[:count]`. The rest of their last block is overwritten."""
     end = (count + BLOCK - 1) & -BLOCK

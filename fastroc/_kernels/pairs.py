@@ -59,15 +59,6 @@ def pair_workspace(keys: np.ndarray, rows: int) -> Workspace:
 
 
 @inner
-def _rank_among(keys: np.ndarray, start: int, stop: int, key: int) -> int:
-    rank = 0
-    while start < stop:
-        rank += window_rank(keys, start, stop, key)
-        start += WINDOW
-    return rank
-
-
-@lean_kernel
 def compare_all(keys: np.ndarray, start: int, stop: int, other_start: int, other_stop: int) -> int:
     """Over all pairs from two runs: 2 where the first run's key is the lower, 1 for a tie."""
     total = 0
@@ -87,8 +78,9 @@ def _compare_in_cells(
         start = np.int64(edges[cells[row]])
         # Later cells and the padding hold only greater keys, so a window may run on into them.
         total += 2 * start + window_rank(placed, start, start + WINDOW, many[row])
-        if fullest > WINDOW:  # Kept out of the usual loop by the compiler.
-            total += _rank_among(placed, start + WINDOW, np.int64(edges[cells[row] + 1]), many[row])
+        # The compiler makes a copy of the loop without this part.
+        while fullest > WINDOW and (start := start + WINDOW) < edges[cells[row] + 1]:
+            total += window_rank(placed, start, start + WINDOW, many[row])
     return total
 
 
@@ -171,14 +163,10 @@ def count_pairs(
                         begin, end = np.int64(edges[cell]), np.int64(edges[cell + 1])
                         total += 2 * earlier * (end - begin)
                         if earlier < through and begin < end:
-                            runs[waiting], runs[waiting + 1] = (
-                                few_start + earlier,
-                                few_start + through,
-                            )
-                            runs[waiting + 2], runs[waiting + 3] = (
-                                many_start + begin,
-                                many_start + end,
-                            )
+                            runs[waiting] = few_start + earlier
+                            runs[waiting + 1] = few_start + through
+                            runs[waiting + 2] = many_start + begin
+                            runs[waiting + 3] = many_start + end
                             waiting += 4
             if waiting == 0:
                 break

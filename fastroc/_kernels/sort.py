@@ -19,7 +19,7 @@ from fastroc._kernels.cells import (
     place,
 )
 from fastroc._kernels.intrinsics import BURST, CACHE_LINE, bit_length
-from fastroc._kernels.jit import inner, kernel, lean_kernel
+from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.keys import bits_of
 from fastroc._kernels.network import BLOCK, sort_words
 from fastroc._kernels.partition import gather
@@ -76,7 +76,7 @@ def sort_buckets(
     return distinct, positives
 
 
-@lean_kernel
+@inner
 def _sort(keys: np.ndarray, order: np.ndarray, workspace: Workspace) -> None:
     """Sort `keys` in place, and note in `order` where each came from."""
     old_keys, old_order, words, cells, runs = workspace
