@@ -8,15 +8,17 @@ from hypothesis.extra import numpy as hnp
 
 import fastroc
 from fastroc._engine import areas, binary
-from fastroc._engine.buckets import SINGLE_BUCKET_ROWS
+from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS
 from fastroc._engine.counts import Counts
 from fastroc._inputs.samples import Samples
+from fastroc._kernels.sort import _NETWORK_ROWS
 from fastroc._threads import ROWS_PER_THREAD
 from tests.references import naive_auc, searched_auc
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 SIZES = [2, 9, 10, 33, 34, 129, 256, 257, 330, 3000, SINGLE_BUCKET_ROWS, SINGLE_BUCKET_ROWS + 1]
-SIZES += [2 * ROWS_PER_THREAD - 1, 2 * ROWS_PER_THREAD, 300_001]
+SIZES += [binary.FEW_ROWS, binary.FEW_ROWS + 1, _NETWORK_ROWS, _NETWORK_ROWS + 1]
+SIZES += [CHUNK_ROWS + 1, 2 * ROWS_PER_THREAD - 1, 2 * ROWS_PER_THREAD, 300_001]
 
 
 def ulps_apart(rng, n, dtype):
