@@ -199,21 +199,6 @@ def test_auc_names_the_cause(x, y, cause):
         fastroc.auc(x, y)
 
 
-@pytest.mark.parametrize("name", CURVES)
-@pytest.mark.parametrize("drop", [False, True])
-@pytest.mark.parametrize("decimals", [0, 4, 9])
-@pytest.mark.parametrize("weighted", [False, True])
-def test_a_curve_has_no_seam_between_stretches(name, drop, decimals, weighted, rng):
-    rows = 5 * ROWS_PER_THREAD
-    s = rng.normal(size=rows).round(decimals)
-    y, w = s + rng.normal(size=rows) > 1, rng.integers(1, 3, rows) if weighted else None
-    expected = getattr(metrics, name)(y, s, sample_weight=w, drop_intermediate=drop)
-    direct = getattr(fastroc, name)(y, s, sample_weight=w, drop_intermediate=drop)
-    for curve in (direct, getattr(fastroc.evaluate(y, s, w), name)(drop_intermediate=drop)):
-        for column, wanted in zip(curve, expected, strict=True):
-            np.testing.assert_array_equal(column, wanted)
-
-
 @pytest.mark.parametrize("order", [1, -1])
 def test_auc_takes_exact_steps_between_large_integers(order):
     assert fastroc.auc((10**18 + np.array([0, 10, 20]))[::order], [1, 1, 1]) == 20

@@ -10,6 +10,7 @@ import fastroc
 from fastroc._engine import areas, binary
 from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS
 from fastroc._engine.counts import Counts
+from fastroc._engine.shortcuts import FEW_ROWS
 from fastroc._inputs.samples import Samples
 from fastroc._kernels.sort import _NETWORK_ROWS
 from fastroc._threads import ROWS_PER_THREAD
@@ -17,7 +18,7 @@ from tests.references import naive_auc, searched_auc
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 SIZES = [2, 9, 10, 33, 34, 129, 256, 257, 330, 3000, SINGLE_BUCKET_ROWS, SINGLE_BUCKET_ROWS + 1]
-SIZES += [binary.FEW_ROWS, binary.FEW_ROWS + 1, _NETWORK_ROWS, _NETWORK_ROWS + 1]
+SIZES += [FEW_ROWS, FEW_ROWS + 1, _NETWORK_ROWS, _NETWORK_ROWS + 1]
 SIZES += [CHUNK_ROWS + 1, 2 * ROWS_PER_THREAD - 1, 2 * ROWS_PER_THREAD, 300_001]
 
 
@@ -136,3 +137,23 @@ def test_counts_whose_pairs_overflow_64_bits():
     counts = Counts(np.array([2.0, 1.0]), np.array([3, 4]) * big, np.array([1, 4]) * big)
     assert areas.roc_auc_of(counts) == 0.75
     assert areas.average_precision_of(counts) == 0.75 * 0.75 + 0.25 * 0.5
+
+
+@pytest.mark.parametrize("n", [20_000, 50_000, 70_000, 100_000])
+def test_saturated_scores_in_one_large_bucket(rng, n):
+    y, s = rng.random(n) < 0.5, SHAPES["saturated"](rng, n, "f8")
+    for scores in (s, (s * 2.0**62).astype("i8"), np.append(s[1:], -1e300)):
+        result = fastroc.roc_auc_by_group(y, scores, np.zeros(n, int))
+        assert result.roc_auc.tolist() == [searched_auc(y, scores)]
+
+
+@pytest.mark.parametrize("dtype", ["?", "i1", "u2", "i8", "u8", "f2", "f4", "f8"])
+@pytest.mark.parametrize("rare", [0, 500, 5000])  # The last overfills the table.
+@pytest.mark.parametrize("count", [1, 3])
+def test_scores_with_few_distinct_values(rng, dtype, rare, count):
+    rows = 3 * ROWS_PER_THREAD + 5
+    s = rng.integers(-20, 20, rows).astype(dtype)
+    s[-1000:] *= s.dtype.type(0)  # Floats get both zeros.
+    s[rng.integers(0, rows, rare)] = np.arange(rare).astype(dtype)
+    with fastroc.threads(count):
+        check_everything(rng.random(rows) < 0.3, s)

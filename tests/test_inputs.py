@@ -152,3 +152,18 @@ def test_label_spellings(labels):
     assert fastroc.roc_auc_score(np.array(labels), np.array([2.0, 1, 3])) == naive_auc(
         [0, 1, 1], [2, 1, 3]
     )
+
+
+@pytest.mark.parametrize("rows", [10, 5000])
+@pytest.mark.parametrize("row", [1, -1])
+@pytest.mark.parametrize(
+    ("stray", "cause"),
+    [(None, "missing"), (pd.NA, "missing"), ("odd", "third class"), (np.ones(2), "one number")],
+)
+def test_a_stray_object_among_two_words(rows, row, stray, cause):
+    y = np.arange(rows) % 3 == 0
+    labels = np.where(y, "yes", "no").astype(object)
+    assert fastroc.roc_auc_score(labels, y, pos_label="yes") == 1
+    labels[row] = stray
+    with pytest.raises(ValueError, match=cause):
+        fastroc.roc_auc_score(labels, y, pos_label="yes")

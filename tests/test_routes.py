@@ -7,8 +7,8 @@ import pytest
 from sklearn import metrics
 
 import fastroc
-from fastroc._engine.binary import FEW_ROWS
 from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS
+from fastroc._engine.shortcuts import FEW_ROWS
 from fastroc._threads import ROWS_PER_THREAD, row_slices
 from tests.references import searched_auc
 
@@ -93,8 +93,8 @@ def test_curves_are_whole_across_stretches(rng, n, name):
             for count in (1, 7):
                 with fastroc.threads(count):
                     curve = getattr(fastroc, name)(y, scores, **options)
-                for own, theirs in zip(curve, expected, strict=True):
-                    np.testing.assert_allclose(own, theirs, rtol=0, atol=1e-14)
+                    stored = getattr(fastroc.evaluate(y, scores, w), name)(drop_intermediate=drop)
+                np.testing.assert_equal([*curve, *stored], [*expected, *expected])
 
 
 @pytest.mark.parametrize("n", ROUTES)
@@ -116,3 +116,21 @@ def test_groups_that_span_chunks(rng, count):
     for threads in (1, 7):
         with fastroc.threads(threads):
             assert fastroc.roc_auc_by_group(y, s, groups).roc_auc.tolist() == expected
+
+
+@pytest.mark.parametrize("rows", [10, FEW_ROWS, FEW_ROWS + 1])
+def test_tied_weights_round_as_in_sklearn_on_every_route(rng, rows):
+    for _ in range(20):
+        y, s, w = rng.permutation(rows) % 2, rng.integers(0, rows // 2, rows), np.full(rows, 0.1)
+        np.testing.assert_equal(
+            fastroc.roc_curve(y, s, sample_weight=w), metrics.roc_curve(y, s, sample_weight=w)
+        )
+
+
+@pytest.mark.parametrize("bad", [np.nan, -np.inf])
+def test_a_bad_score_among_few_distinct_ones_is_placed(rng, bad):
+    s = rng.random(2 * ROWS_PER_THREAD).round(1)
+    s[70_001] = bad
+    for function in (fastroc.roc_auc_score, fastroc.average_precision_score, fastroc.roc_curve):
+        with pytest.raises(ValueError, match="position 70001"):
+            function(s > 0.5, s)

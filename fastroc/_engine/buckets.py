@@ -154,7 +154,7 @@ def _partition(
 
     def split(part: int) -> bool:
         first, end = chunks * part // parts, chunks * (part + 1) // parts
-        slots = np.empty(chunk_rows, np.uint16 if groups is None else np.uint32)
+        slots = np.empty(chunk_rows, "u2" if groups is None else "u4" if count < 2**31 else "u8")
         layout = first * chunk_rows, slots, pieces[first:end], keys, moved
         return partition.split_chunks(bits, flip, positive, grid, groups, cargo, *layout)
 

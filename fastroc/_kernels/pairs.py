@@ -41,6 +41,7 @@ CROWDED = 32 * WINDOW
 _FEW_ROWS = 8 * WINDOW
 _SPARSE_BITS = 3  # Up to this sparse, a cell for every value beats comparing within cells.
 _ROWS_PER_CUT_BITS = 7
+_MAX_BEND = MAX_CELL_BITS - 6  # Its cells, over the 64 doublings of a key, are half of the most.
 _MAX_FINE_CELLS, _COARSE_EDGES = 1 << MAX_CELL_BITS, MAX_COARSE_CELLS + BURST
 _UINT16, _UINT32 = np.dtype(np.uint16), np.dtype(np.uint32)
 
@@ -96,7 +97,7 @@ def _fine_grid(few: np.ndarray, many: np.ndarray) -> tuple[Grid, int]:
     for row in range(len(few)):
         crowd += few[row] <= near
     if crowd > 4 * WINDOW and shift < 63 and bits < MAX_CELL_BITS:  # The highest scores saturate.
-        return regrid(grid, few[0], shift + 1, greater(bits - 4, 1))
+        return regrid(grid, few[0], shift + 1, lesser(greater(bits - 4, 1), _MAX_BEND))
     return grid, cell_count
 
 

@@ -11,6 +11,7 @@ from fastroc._kernels.keys import are_finite, bits_of, key_of, make_keys
 from fastroc._kernels.numbering import SPREAD, stir
 from fastroc._kernels.pairs import compare_all
 from fastroc._kernels.partition import split_classes
+from fastroc._kernels.sweep import sweep
 
 TALLY_BITS = 12
 _BLOCK_ROWS = 256
@@ -38,28 +39,24 @@ def count_few(
     """Fill the counts and return their length, or -1 if a score is not finite."""
     rows = len(bits)
     padded = (rows + _VECTOR_ROWS - 1) & -_VECTOR_ROWS
-    keys, places = np.empty(padded, bits.dtype), np.empty(padded, np.uint32)
+    keys, places = np.empty(2 * padded, bits.dtype), np.zeros(2 * padded, np.uint32)
     copy(bits, keys)
     if not make_keys(keys[:rows], flip):
         return -1
     for row in range(rows):
-        tps[row] = fps[row] = places[row] = 0
-    for row in range(rows):
         key = keys[row]
         for other in range(padded):
             places[other] += key < keys[other]
+    ordered, taken, classes = keys[padded:], places[padded:], np.empty(rows, np.uint8)
+    moved: Any = None if weights is None else np.empty(rows, weights.dtype)
     for row in range(rows):
-        place, weight = places[row], 1 if weights is None else weights[row]
-        thresholds[place] = bits_of(keys[row], flip)
-        tps[place] += weight * positive[row]
-        fps[place] += weight * (not positive[row])
-    point, tp, fp = np.uint64(0), 0, 0
-    for row in range(rows):
-        is_taken = tps[row] + fps[row] > 0
-        tp, fp = tp + tps[row], fp + fps[row]
-        thresholds[point], tps[point], fps[point] = thresholds[row], tp, fp
-        point += np.uint64(is_taken)
-    return np.int64(point)
+        place = places[row] + taken[places[row]]  # Tied rows keep their order.
+        taken[places[row]] += 1
+        ordered[place], classes[place] = bits_of(keys[row], flip), positive[row]
+        if weights is not None:
+            moved[place] = weights[row]
+    zero = tps.dtype.type(0)
+    return sweep(ordered, classes, moved, (np.int64(0), rows), zero, zero, thresholds, tps, fps)
 
 
 @kernel
