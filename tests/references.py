@@ -18,6 +18,8 @@ def naive_auc(y, s, w=None):
 
 def searched_auc(y, s):
     """The exact pair count by binary search, for inputs too long for `naive_auc`."""
+    if s.dtype == np.float16:  # With AVX-512, NumPy can leave long float16 arrays out of order.
+        s = s.astype(np.float32)
     negatives, positives = np.sort(s[y != 1]), np.sort(s[y == 1])
     won = sum(int(np.searchsorted(negatives, positives, side).sum()) for side in ("left", "right"))
     return won / (2 * len(positives) * len(negatives))
