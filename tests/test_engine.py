@@ -8,10 +8,11 @@ from hypothesis.extra import numpy as hnp
 
 import fastroc
 from fastroc._engine import areas, binary
-from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS
+from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS, by_group
 from fastroc._engine.counts import Counts
 from fastroc._engine.shortcuts import FEW_ROWS
 from fastroc._inputs.samples import Samples
+from fastroc._kernels import pairs
 from fastroc._kernels.sort import _NETWORK_ROWS
 from fastroc._threads import ROWS_PER_THREAD
 from tests.references import naive_auc, searched_auc
@@ -157,3 +158,17 @@ def test_scores_with_few_distinct_values(rng, dtype, rare, count):
     s[rng.integers(0, rows, rare)] = np.arange(rare).astype(dtype)
     with fastroc.threads(count):
         check_everything(rng.random(rows) < 0.3, s)
+
+
+def test_each_share_of_crowded_buckets_takes_one_ticket(rng):
+    groups, rows = 30, 2000
+    y, s = rng.random((groups, rows)) < 0.5, rng.integers(0, 1000, (groups, rows))
+    s[:, :2] = -(2**62), 2**62  # These crowd all other scores into one cell.
+    codes = np.repeat(np.arange(groups), rows)
+    keys, _, pieces, _, _ = by_group(Samples(y.ravel(), s.ravel()), None, codes, groups)
+    tickets, won = np.array([1]), np.full(groups, -1)  # Another thread has the first ticket.
+    pairs.count_pairs(keys, pieces, tickets, 4, pairs.pair_workspace(keys, rows), won)
+    assert tickets.item() == 8
+    assert (won[:4] == -1).all()
+    aucs = won / (2 * y.sum(axis=1) * (~y).sum(axis=1))
+    assert aucs[4:].tolist() == list(map(searched_auc, y[4:], s[4:]))

@@ -40,6 +40,9 @@ KEYS = {
     "many": lambda rng: rng.integers(-(2**31), 2**31, 200_000).astype(np.int32),
     "many and wide": lambda rng: rng.integers(-(2**63), 2**63, 200_000),
     "many and crowded": lambda rng: np.append(np.arange(200_000), [-(2**63), 2**62] * 99),
+    "many and a few close": lambda rng: (
+        np.repeat(rng.integers(0, 2**62, 200_000), 2) + (np.arange(400_000) % 500 == 0)
+    ),
     "colliding": lambda rng: keys_that_share_a_slot(20_000),
     "bools of any byte": lambda rng: np.uint8([0, 1, 7, 255]).view(bool),
     "floats": lambda rng: np.array([0.0, -0.0, -1.5, np.inf, 5e-324]),

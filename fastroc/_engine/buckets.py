@@ -20,7 +20,8 @@ Result = TypeVar("Result")
 SINGLE_BUCKET_ROWS = 1 << 15
 CHUNK_ROWS = 1 << 16
 _ROWS_PER_BUCKET_BITS = 11
-_MAX_BUCKET_BITS = 10
+_BYTES_PER_BUCKET_BITS = 16
+_USUAL_BUCKET_BITS, _MAX_BUCKET_BITS = 10, 13
 
 # Where to sample the scores. Multiples of the golden ratio fall in step with no period.
 _SAMPLE_POINTS = np.arange(512) * (5**0.5 - 1) / 2 % 1
@@ -130,7 +131,9 @@ def _sample_grid(scores: np.ndarray) -> tuple[Grid, int]:
     make_keys(keys, flip)
     keys.sort()
     keys = keys[_SAMPLE_OUTLIERS:-_SAMPLE_OUTLIERS]
-    bits = min(len(scores).bit_length() - _ROWS_PER_BUCKET_BITS, _MAX_BUCKET_BITS)
+    # More than the usual buckets slow the partition, so they come only to keep each in the cache.
+    bits = min(len(scores).bit_length() - _ROWS_PER_BUCKET_BITS, _USUAL_BUCKET_BITS)
+    bits = min(max(bits, scores.nbytes.bit_length() - _BYTES_PER_BUCKET_BITS), _MAX_BUCKET_BITS)
     grid, count = grid_over(keys, keys[:0], bits, 0)
     cell_width = 1 << grid[4]
     if keys.item(len(keys) // 10) - keys.item(0) < cell_width:  # The highest scores saturate.

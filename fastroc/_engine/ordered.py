@@ -40,23 +40,26 @@ class Ordered:
 
         def sort(stretch: Stretch) -> tuple[int, int, int]:
             start, stop = stretch.bounds.item(0), stretch.bounds.item(-1)
-            rest = self.bits[start:], self.positive[start:], _part(cargo, start, stop)
+            rest = (
+                self.bits[start:],
+                self.positive[start:],
+                None if cargo is None else cargo[start:],
+            )
             return stop - start, *sort_stretch(buckets, stretch, rest)
 
         sums = zip(*buckets.in_stretches(sort, CHUNK_ROWS), strict=True)
         # The rows, the distinct scores and the positives before each stretch, and last in all.
         self.edges, self.points, tps = ([0, *itertools.accumulate(sizes)] for sizes in sums)
         self.sources = cargo
-        self._weights = weights[cargo] if numbered and weights is not None else cargo
-        self.before: list[tuple[Any, Any]] = [(0.0, 0.0)]  # (tp, fp), likewise
-        if weights is None:
-            self._weights = None
-            self.before = [(tp, row - tp) for row, tp in zip(self.edges, tps, strict=True)]
-            return
-        # One running sum rounds as scikit-learn's does, which decides what points curves drop.
-        for start, stop in itertools.pairwise(self.edges):
-            stretch = self.positive[start:stop], self._weights[start:stop]
-            self.before.append(sweep.add_weights(*stretch, *self.before[-1]))
+        self._weights = None if weights is None else weights[cargo] if numbered else cargo
+        # (tp, fp) before each stretch, likewise.
+        self.before = [(tp, row - tp) for row, tp in zip(self.edges, tps, strict=True)]
+        if self._weights is not None:
+            # One running sum rounds as scikit-learn's does, which decides what points curves drop.
+            self.before = [(0.0, 0.0)]
+            for start, stop in itertools.pairwise(self.edges):
+                stretch = self.positive[start:stop], self._weights[start:stop]
+                self.before.append(sweep.add_weights(*stretch, *self.before[-1]))
 
     def counts(self) -> Counts:
         thresholds, tps, fps = self._room_for_counts(self.points[-1])
@@ -83,6 +86,7 @@ class Ordered:
         return ranks
 
     def _read(self, index: int) -> Counts:
+        """As `Stretches.read`: the sweep runs on through the next stretch's first tie."""
         size, stop = self.points[index + 1] - self.points[index], self.edges[index + 1]
         if stop < len(self.bits):
             rising = self.bits.view(self._dtype)[: stop - 1 : -1]
@@ -100,7 +104,3 @@ class Ordered:
     def _room_for_counts(self, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         block = np.empty((2, size), np.int64 if self._weights is None else np.float64)
         return np.empty(size, self.bits.dtype), block[0], block[1]
-
-
-def _part(values: np.ndarray | None, start: int, stop: int) -> np.ndarray | None:
-    return None if values is None else values[start:stop]

@@ -131,17 +131,25 @@ def _number_by_hash(keys: np.ndarray) -> Numbered | None:
 
 
 def _number_by_sort(keys: np.ndarray, low: int, high: int) -> Numbered:
-    """Keys and row numbers share a word, as sorting words is far quicker than an index sort."""
-    row_bits = len(keys).bit_length()
-    drop = max(0, (high - low).bit_length() + row_bits - 64)
-    words = np.empty(len(keys), np.uint64)
-    kernels.pack_rows(keys, low, drop, row_bits, words)
-    words.sort()
-    words &= (1 << row_bits) - 1
-    rows = words.view(np.int64)
+    drop = max(0, (high - low).bit_length() + len(keys).bit_length() - 64)
+    rows = _rows_in_order(keys, low, drop)
     ordered = look_up(keys, rows)
-    if drop and (ordered[1:] < ordered[:-1]).any():
+    falls = np.count_nonzero(ordered[1:] < ordered[:-1]) if drop else 0
+    if falls > len(keys) // 64:  # The dropped bits matter, so they get a sort of their own first.
+        rows = _rows_in_order((keys - low) & ((1 << drop) - 1), 0, 0)
+        rows = look_up(rows, _rows_in_order(look_up(keys, rows), low, drop))
+        ordered = look_up(keys, rows)
+    elif falls:
         repair = ordered.argsort(kind="stable")  # Close to linear on nearly sorted keys.
         ordered, rows = ordered[repair], rows[repair]
     codes = np.empty(len(keys), np.uint32)
     return rows[: kernels.number_runs(ordered, rows, codes)], codes
+
+
+def _rows_in_order(keys: np.ndarray, low: int, drop: int) -> np.ndarray:
+    """A stable argsort of `(keys - low) >> drop`. Sorting key and row as one word is quicker."""
+    row_bits, words = len(keys).bit_length(), np.empty(len(keys), np.uint64)
+    kernels.pack_rows(keys, low, drop, row_bits, words)
+    words.sort()
+    words &= (1 << row_bits) - 1
+    return words.view(np.int64)

@@ -116,13 +116,13 @@ def count_pairs(
     """
     keys, cells, few_edges, runs = workspace
     placed, edges = keys[len(keys) >> 1 :], few_edges[_COARSE_EDGES:]
-    bucket = end = 0
-    while True:
-        if bucket == end:
-            bucket = take_ticket(tickets) * share
-            end = bucket + share
-        if bucket >= len(twice_won):
-            break
+    own = next_share = 0
+    for bucket in range(len(twice_won)):
+        if bucket == next_share:
+            own = take_ticket(tickets) * share
+            next_share = own + share
+        if bucket < own:
+            continue
         middle, stop = gather(all_keys, pieces, bucket, keys)
         fewer_positives = stop - middle <= middle
         few_start, few_stop = (middle, stop) if fewer_positives else (0, middle)
@@ -176,4 +176,3 @@ def count_pairs(
             many_start, many_stop = np.int64(runs[waiting + 2]), np.int64(runs[waiting + 3])
         pairs = middle * (stop - middle)
         twice_won[bucket] = total if fewer_positives else 2 * pairs - total
-        bucket += 1
