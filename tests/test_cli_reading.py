@@ -62,6 +62,7 @@ FORMS = {
     "quoted decimal commas": 'y,p\n1,"0,9"\n0,"0,25"\n1,"0,5"\n',
     "byte-order mark": "\ufeffy,p\n1,0.9\n0,0.25\n1,0.5\n",
     "byte-order mark and quotes": '\ufeff"y","p"\n"1","0.9"\n"0","0.25"\n"1","0.5"\n',
+    "a title with a comma": "Model A, test set\ny,p\n1,0.9\n0,0.25\n1,0.5\n",
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "mixed line endings": CLEAN.replace("\n", "\r\n", 2),
@@ -341,10 +342,6 @@ def test_a_folder_name_is_no_column():
     assert read(save(CLEAN, "y=1/a.csv")) == ROWS
     assert read(save(lines, "y=1/a.jsonl")) == ROWS
     assert read(parquet("y=1/a.parquet", y=ROWS[0], p=ROWS[1])) == ROWS
-
-
-def test_a_title_with_a_comma_is_no_header():
-    assert read(save("Model A, test set\ny,p\n1,0.9\n0,0.25\n1,0.5\n")) == ROWS
 
 
 def test_extensions_do_not_install_themselves():
