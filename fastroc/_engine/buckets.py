@@ -24,7 +24,7 @@ _BYTES_PER_BUCKET_BITS = 16
 _USUAL_BUCKET_BITS, _MAX_BUCKET_BITS = 10, 13
 
 # Where to sample the scores. Multiples of the golden ratio fall in step with no period.
-_SAMPLE_POINTS = np.arange(512) * (5**0.5 - 1) / 2 % 1
+_SAMPLE_POINTS = np.arange(1024) * (5**0.5 - 1) / 2 % 1
 _SAMPLE_OUTLIERS = 3
 _UINT32 = np.dtype(np.uint32)
 
