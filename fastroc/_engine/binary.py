@@ -11,6 +11,7 @@ from fastroc._engine.ordered import Ordered, room_for_rows, sort_stretch
 from fastroc._engine.shortcuts import FEW_ROWS, auc_if_sorted, auc_of_few, quick_counts
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import pairs, sweep
+from fastroc._kernels.precisions import probe_precisions
 from fastroc._threads import map_parts, part_count
 
 
@@ -90,7 +91,9 @@ def twice_pairs_won(buckets: Buckets) -> np.ndarray:
 def weighted_aucs(buckets: Buckets) -> np.ndarray:
     """(negatives, positives, AUC) of each bucket, whose cargo is the weights."""
     results = np.empty((len(buckets.bounds) // 2, 3))
-    _sweep_buckets(buckets, sweep.weighted_aucs, results)
+    buckets.in_stretches(
+        lambda stretch: _sort_and_sweep(buckets, stretch, sweep.weighted_aucs, results), CHUNK_ROWS
+    )
     return results
 
 
@@ -116,20 +119,28 @@ def precision_sums(buckets: Buckets, before: np.ndarray | None) -> np.ndarray:
         dtype = np.int64 if buckets.cargo is None else np.float64
         before = np.zeros((len(buckets.bounds) // 2, 2), dtype)
     sums = np.empty(before.shape, before.dtype)
-    _sweep_buckets(buckets, sweep.precision_sums, before, sums)
+    keys, _, pieces, _, weights = buckets
+
+    def add_up(stretch: Stretch) -> None:
+        first, end, _, largest = stretch
+        if weights is None:
+            workspace = pairs.pair_workspace(keys, largest)
+            if probe_precisions(keys, pieces, first, workspace, before[first:end], sums[first:end]):
+                return
+        _sort_and_sweep(buckets, stretch, sweep.precision_sums, before, sums)
+
+    buckets.in_stretches(add_up, CHUNK_ROWS)
     return sums
 
 
-def _sweep_buckets(buckets: Buckets, kernel: Callable[..., None], *tables: np.ndarray) -> None:
-    """Sort each stretch, and hand it to `kernel` with its buckets' rows of the `tables`."""
-
-    def run(stretch: Stretch) -> None:
-        first, end, bounds, largest = stretch
-        rows = room_for_rows(buckets, bounds.item(-1) - bounds.item(0))
-        sort_stretch(buckets, stretch, rows)
-        kernel(*rows, bounds, largest, *[table[first:end] for table in tables])
-
-    buckets.in_stretches(run, CHUNK_ROWS)
+def _sort_and_sweep(
+    buckets: Buckets, stretch: Stretch, kernel: Callable[..., None], *tables: np.ndarray
+) -> None:
+    """`kernel` gets the sorted rows, and the stretch's part of each table."""
+    first, end, bounds, largest = stretch
+    rows = room_for_rows(buckets, bounds.item(-1) - bounds.item(0))
+    sort_stretch(buckets, stretch, rows)
+    kernel(*rows, bounds, largest, *[table[first:end] for table in tables])
 
 
 def sums_before(totals: np.ndarray) -> np.ndarray:

@@ -42,22 +42,36 @@ def weighted_auc(tps: np.ndarray, fps: np.ndarray) -> float:
     return won / (won + lost)
 
 
+# A float of this size has a whole number in its low bits. That converts either way in vectors,
+# for which only AVX-512 has instructions.
+_WHOLE, _WHOLE_BITS = 2.0**52, 0x4330000000000000
+
+
 @inner
-def _precision_digits(tp: int, fp: int) -> tuple[int, int]:
-    scaled = tp / (tp + fp) * DIGIT
-    high = np.int64(scaled)
-    return high, np.int64((scaled - high) * DIGIT + 0.5)
+def _as_float(count: int) -> float:
+    return np.int64(count | _WHOLE_BITS).view(np.float64) - _WHOLE
+
+
+@inner
+def precision_digits(tp: int, fp: int) -> tuple[int, int]:
+    scaled = _as_float(np.int64(tp)) / _as_float(np.int64(tp + fp)) * DIGIT
+    high = np.floor(scaled)
+    low = np.floor((scaled - high) * DIGIT + 0.5)
+    high_bits, low_bits = np.float64(high + _WHOLE), np.float64(low + _WHOLE)
+    return high_bits.view(np.int64) & 0xFFFFFFFF, low_bits.view(np.int64) & 0xFFFFFFFF
 
 
 @lean_kernel
 def precision_digit_sums(tps: np.ndarray, fps: np.ndarray, tp: int) -> tuple[int, int]:
-    """The precision at each positive, summed: its high digit and its low digit."""
-    high, low = _precision_digits(tps[0], fps[0])
-    high_sum, low_sum = (tps[0] - tp) * high, (tps[0] - tp) * low
-    for point in range(len(tps) - 1):
-        high, low = _precision_digits(tps[point + 1], fps[point + 1])
-        high_sum += (tps[point + 1] - tps[point]) * high
-        low_sum += (tps[point + 1] - tps[point]) * low
+    """The precision at each positive, summed: its high digit and its low digit.
+
+    There must be fewer than 2**32 rows in all.
+    """
+    high_sum = low_sum = 0
+    for point in range(len(tps)):
+        high, low = precision_digits(tps[point], fps[point])
+        gain, tp = np.int64(tps[point] - tp) & 0xFFFFFFFF, tps[point]
+        high_sum, low_sum = high_sum + gain * high, low_sum + gain * low
     return high_sum, low_sum
 
 

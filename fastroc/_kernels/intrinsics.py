@@ -108,11 +108,16 @@ def bit_length(typing_context: Any, value: Any) -> Any:
     return types.int64(types.int64), generate
 
 
-@intrinsic
-def shift_down(typing_context: Any, value: Any, places: Any) -> Any:
-    """`value >> places`, read as unsigned. Numba would first widen it, and halve the vectors."""
-    unsigned = types.Integer.from_bitwidth(value.bitwidth, signed=False)
-    return unsigned(value, unsigned), lambda _, builder, __, args: builder.lshr(*args)
+def _shifter(operation: str) -> Any:
+    def declare(typing_context: Any, value: Any, places: Any) -> Any:
+        unsigned = types.Integer.from_bitwidth(value.bitwidth, signed=False)
+        return unsigned(value, unsigned), lambda _, code, __, args: getattr(code, operation)(*args)
+
+    return intrinsic(declare)
+
+
+# `>>` and `<<`, read as unsigned. Numba would first widen the value, and halve the vectors.
+shift_down, shift_up = _shifter("lshr"), _shifter("shl")
 
 
 @intrinsic
@@ -148,22 +153,28 @@ def accumulate_lanes(typing_context: Any, values: Any, start: Any, total: Any) -
     return values.dtype(values, types.int64, values.dtype), generate
 
 
-@intrinsic
-def window_rank(typing_context: Any, keys: Any, start: Any, stop: Any, key: Any) -> Any:
-    """2 for each of `keys[start:stop][:WINDOW]` below `key`, and 1 for each equal to it."""
+def _window_counter(*tests: str) -> Any:
+    """An intrinsic that counts the tests of `keys[start:stop][:WINDOW]` against `key` that hold."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         array, first, end, value = args
-        window = builder.load(vector_at(context, builder, keys, array, first, WINDOW), align=1)
-        repeated = _repeat(builder, value, WINDOW)
+        pointer = vector_at(context, builder, signature.args[0], array, first, WINDOW)
+        window, repeated = builder.load(pointer, align=1), _repeat(builder, value, WINDOW)
         length = builder.sub(end, first)
         is_short = builder.icmp_signed("<", length, _INT64(WINDOW))
         length = builder.select(is_short, length, _INT64(WINDOW))
         wanted = builder.sub(builder.shl(_INT64(1), length), _INT64(1))
         wanted = builder.or_(wanted, builder.shl(wanted, _INT64(WINDOW)))
-        below, not_above = (builder.icmp_signed(test, window, repeated) for test in ("<", "<="))
-        both = shuffle(builder, below, not_above, range(2 * WINDOW))
-        bits = builder.zext(builder.bitcast(both, ir.IntType(2 * WINDOW)), _INT64)
+        passed = [builder.icmp_signed(test, window, repeated) for test in tests]
+        joined = shuffle(builder, passed[0], passed[-1], range(len(tests) * WINDOW))
+        bits = builder.zext(builder.bitcast(joined, ir.IntType(len(tests) * WINDOW)), _INT64)
         return builder.ctpop(builder.and_(bits, wanted))
 
-    return types.int64(keys, types.int64, types.int64, keys.dtype), generate
+    def declare(typing_context: Any, keys: Any, start: Any, stop: Any, key: Any) -> Any:
+        return types.int64(keys, types.int64, types.int64, keys.dtype), generate
+
+    return intrinsic(declare)
+
+
+window_rank = _window_counter("<", "<=")  # 2 for each lower key, and 1 for each equal one.
+window_count = _window_counter("<=")

@@ -86,7 +86,7 @@ def _compare_in_cells(
 
 
 @inner
-def _fine_grid(few: np.ndarray, many: np.ndarray) -> tuple[Grid, int]:
+def fine_grid(few: np.ndarray, many: np.ndarray) -> tuple[Grid, int]:
     """A cell for each value if that is not too sparse, or else for a key or two of `few`."""
     bits = lesser(bit_length(len(few) * 3 // 4 + len(many) // 16), MAX_CELL_BITS)
     grid, cell_count = grid_over(few, many, bits, np.int64(0))
@@ -133,7 +133,7 @@ def count_pairs(
             if len(few) <= WINDOW or len(many) <= _FEW_ROWS:
                 total += compare_all(keys, few_start, few_stop, many_start, many_stop)
             else:
-                grid, cell_count = _fine_grid(few, many)
+                grid, cell_count = fine_grid(few, many)
                 one_value_each, fullest = grid[4] == 0, CROWDED + 1
                 # The greatest key is needed as padding.
                 can_place = len(few) <= CACHED_ROWS and grid[1] < type_max(few[0])

@@ -18,7 +18,7 @@ from fastroc._kernels.cells import (
     grid_over,
     place,
 )
-from fastroc._kernels.intrinsics import BURST, CACHE_LINE, bit_length
+from fastroc._kernels.intrinsics import BURST, CACHE_LINE, bit_length, shift_down, shift_up
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.keys import bits_of
 from fastroc._kernels.network import BLOCK, sort_words
@@ -62,16 +62,19 @@ def sort_buckets(
     for bucket in range(*buckets):
         negatives, rows = gather(keys, pieces, bucket, run)
         _sort(run[:rows], order, workspace)
+        own_bits, own_positive = bits[start:], positive[start:]
         for row in range(rows):
-            bits[np.uint64(start + row)] = bits_of(run[row], flip)
-            positive[np.uint64(start + row)] = order[row] >= np.uint32(negatives)
+            own_bits[row] = bits_of(run[row], flip)
+        for row in range(rows):
+            own_positive[row] = order[row] >= np.uint32(negatives)
         if cargo is not None:
             gather(cargo, pieces, bucket, carried)
             for row in range(rows):
                 moved[np.uint64(start + row)] = carried[order[row]]
-        distinct += rows > 0
+        steps = np.uint32(rows > 0)
         for row in range(rows - 1):
-            distinct += run[row] != run[row + 1]
+            steps = np.uint32(steps + (run[row] != run[row + 1]))
+        distinct += steps
         start, positives = start + rows, positives + rows - negatives
     return distinct, positives
 
@@ -107,9 +110,9 @@ def _sort(keys: np.ndarray, order: np.ndarray, workspace: Workspace) -> None:
                     waiting += 2
             continue
 
-        scale, mask = np.uint32(1 << index_bits), np.uint32((1 << index_bits) - 1)
+        mask = np.uint32((1 << index_bits) - 1)
         for row in range(rows):
-            words[row] = cell_of(run[row], grid) * scale + np.uint32(row)
+            words[row] = shift_up(cell_of(run[row], grid), index_bits) + np.uint32(row)
         sort_words(words, rows)
         # These loops are much quicker where they need not look anything up.
         if rows == len(keys):
@@ -120,7 +123,7 @@ def _sort(keys: np.ndarray, order: np.ndarray, workspace: Workspace) -> None:
                 run_order[row] = old_order[words[row] & mask]
         if cell_count - 1 == high - low:
             for row in range(rows):
-                run[row] = low + np.int64(words[row] >> np.uint32(index_bits & 31))
+                run[row] = low + np.int64(shift_down(words[row], index_bits))
             continue
         for row in range(rows):
             run[row] = old_keys[words[row] & mask]
