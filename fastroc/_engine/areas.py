@@ -65,7 +65,7 @@ def roc_auc_of(counts: Counts) -> float:
 def average_precision_of(counts: Counts) -> float:
     _, tps, fps, _ = counts
     positives = tps.item(-1)
-    if isinstance(positives, float) or positives + fps.item(-1) > MAX_ROWS:
+    if counts.weighted or positives + fps.item(-1) > MAX_ROWS:
         return precision_of_areas(*areas.weighted_precision_sums(tps, fps, 0))
     if len(tps) < ROWS_PER_THREAD:
         return precision_of_digits(*areas.precision_digit_sums(tps, fps, 0), positives)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fastroc._engine import areas
-from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS, Buckets, Stretch, by_score
+from fastroc._engine.buckets import SINGLE_BUCKET_ROWS, Buckets, Stretch, by_score
 from fastroc._engine.counts import Counts, Stretches
 from fastroc._engine.ordered import Ordered, room_for_rows, sort_stretch
 from fastroc._engine.shortcuts import FEW_ROWS, auc_if_sorted, auc_of_few, quick_counts
@@ -92,7 +92,7 @@ def weighted_aucs(buckets: Buckets) -> np.ndarray:
     """(negatives, positives, AUC) of each bucket, whose cargo is the weights."""
     results = np.empty((len(buckets.bounds) // 2, 3))
     buckets.in_stretches(
-        lambda stretch: _sort_and_sweep(buckets, stretch, sweep.weighted_aucs, results), CHUNK_ROWS
+        lambda stretch: _sort_and_sweep(buckets, stretch, sweep.weighted_aucs, results)
     )
     return results
 
@@ -129,7 +129,7 @@ def precision_sums(buckets: Buckets, before: np.ndarray | None) -> np.ndarray:
                 return
         _sort_and_sweep(buckets, stretch, sweep.precision_sums, before, sums)
 
-    buckets.in_stretches(add_up, CHUNK_ROWS)
+    buckets.in_stretches(add_up)
     return sums
 
 

@@ -60,23 +60,22 @@ class Buckets(NamedTuple):
         """(negatives, positives) of each bucket."""
         return np.subtract(self.bounds[1:], self.bounds[:-1], dtype=np.int64).reshape(-1, 2)
 
-    def in_stretches(self, work: Callable[[Stretch], Result], most_rows: int = 0) -> list[Result]:
-        """Share `work` among the threads. Stretches have about `most_rows` or fewer, if given."""
+    def in_stretches(self, work: Callable[[Stretch], Result]) -> list[Result]:
+        """Share `work` among the threads. A stretch has about `CHUNK_ROWS` rows or fewer."""
         rows = self.bounds.item(-1)
         if len(self.bounds) == 3:
             return [work(Stretch(0, 1, self.bounds, rows))]
         starts = self.bounds[::2]
-        parts = max(part_count(rows), rows // (most_rows or rows or 1))
+        parts = max(part_count(rows), rows // CHUNK_ROWS)
         even = np.array([rows * part // parts for part in range(1, parts)], np.uint32)
         # Each stretch starts at the bucket that holds one of those rows, so none is empty.
         holders = (starts.searchsorted(even, "right") - 1).tolist()
         cuts = sorted({0, *(bucket for bucket in holders if starts[bucket])})
         largest = np.maximum.reduceat(starts[1:] - starts[:-1], cuts).tolist()
+        spans = itertools.pairwise([*cuts, len(starts) - 1])
         stretches = [
-            Stretch(first, end, self.bounds[2 * first : 2 * end + 1], max(most, 1))
-            for (first, end), most in zip(
-                itertools.pairwise([*cuts, len(starts) - 1]), largest, strict=True
-            )
+            Stretch(first, end, self.bounds[2 * first : 2 * end + 1], most)
+            for (first, end), most in zip(spans, largest, strict=True)
         ]
         return map_parts(work, stretches)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine.buckets import CHUNK_ROWS, Buckets, Stretch, by_score
+from fastroc._engine.buckets import Buckets, Stretch, by_score
 from fastroc._engine.counts import Counts, Stretches
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import sweep
@@ -40,21 +40,19 @@ class Ordered:
 
         def sort(stretch: Stretch) -> tuple[int, int, int]:
             start, stop = stretch.bounds.item(0), stretch.bounds.item(-1)
-            rest = (
-                self.bits[start:],
-                self.positive[start:],
-                None if cargo is None else cargo[start:],
-            )
+            moved = None if cargo is None else cargo[start:]
+            rest = self.bits[start:], self.positive[start:], moved
             return stop - start, *sort_stretch(buckets, stretch, rest)
 
-        sums = zip(*buckets.in_stretches(sort, CHUNK_ROWS), strict=True)
+        sums = zip(*buckets.in_stretches(sort), strict=True)
         # The rows, the distinct scores and the positives before each stretch, and last in all.
         self.edges, self.points, tps = ([0, *itertools.accumulate(sizes)] for sizes in sums)
         self.sources = cargo
         self._weights = None if weights is None else weights[cargo] if numbered else cargo
-        # (tp, fp) before each stretch, likewise.
-        self.before = [(tp, row - tp) for row, tp in zip(self.edges, tps, strict=True)]
-        if self._weights is not None:
+        self.before: list[tuple[Any, Any]]  # (tp, fp) before each stretch, likewise
+        if self._weights is None:
+            self.before = [(tp, row - tp) for row, tp in zip(self.edges, tps, strict=True)]
+        else:
             # One running sum rounds as scikit-learn's does, which decides what points curves drop.
             self.before = [(0.0, 0.0)]
             for start, stop in itertools.pairwise(self.edges):

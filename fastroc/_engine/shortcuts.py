@@ -62,10 +62,8 @@ def _tallied_counts(samples: Samples) -> Counts | None:
     probe = scores[:: len(scores) // 64].tolist()
     if len(set(probe)) > len(probe) - 3:
         return None
-    bits, parts = (
-        scores.view(KEY_FORMATS[scores.dtype.char][0]),
-        row_slices(len(scores), thread_count()),
-    )
+    bits = scores.view(KEY_FORMATS[scores.dtype.char][0])
+    parts = row_slices(len(scores), thread_count())
     seen = np.zeros((len(parts), 1 << kernels.TALLY_BITS), bits.dtype)
     sizes = np.zeros((len(parts), 2 << kernels.TALLY_BITS), np.uint32)
 

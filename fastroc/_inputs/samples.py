@@ -13,7 +13,7 @@ from fastroc._inputs.arrays import (
     check_not_empty,
     is_bfloat16,
 )
-from fastroc._inputs.errors import BadValueError, position_in
+from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.numbering import Coded
 from fastroc._inputs.numbers import all_weigh, check_scores, check_weights
 from fastroc._inputs.positives import NEGATIVE_OF_FLAGS, Rule, find_positives, named_of_two
@@ -85,8 +85,8 @@ def check_samples(
         if not (sort_next and kept is None and len(shape) == 1 and scores.dtype in _FLOATS):
             scores = check_scores(scores, score_name)
     except BadValueError as error:
-        row = error.position if checked_rows is None else checked_rows[error.position]
-        raise error.at(position_in(shape, int(row))) from None  # type: ignore[arg-type]
+        among_all = error if checked_rows is None else error.among(checked_rows)
+        raise among_all.in_shape(shape) from None
     if kept is not checked_rows:
         positive, scores = positive[kept], scores[kept]
     return Samples(positive, scores, weights, kept, negative_label, is_bfloat16(y_score))
