@@ -2,14 +2,18 @@
 
 import contextlib
 import operator
+import reprlib
 import sys
 from collections.abc import Sized
+from decimal import Decimal
+from itertools import pairwise
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from fastroc._inputs.errors import refuse_first
-from fastroc._inputs.frames import reader_of
+from fastroc._inputs.frames import ordered_categories, reader_of
 from fastroc._inputs.numbering import Coded
 
 FILL_OR_DROP = "Fill in or drop such rows."
@@ -28,13 +32,29 @@ def is_bfloat16(values: Any) -> bool:
     dtype = getattr(values, "dtype", None)
     if isinstance(dtype, np.dtype):
         return dtype.kind == "V" and dtype.name == "bfloat16"
-    return dtype is not None and str(dtype).endswith("bfloat16")
+    return dtype is not None and "bfloat16" in str(dtype)
 
 
 def as_array(values: Any, name: str) -> np.ndarray:
     """An array of one or more dimensions in native byte order, with no value changed."""
     array = as_array_or_coded(values, name)
     return array.values[array.codes] if isinstance(array, Coded) else array
+
+
+def as_scores(values: Any, name: str) -> np.ndarray:
+    """`as_array` for values to be ranked, which must not declare an order other than their own."""
+    array = as_array(values, name)
+    if type(values) in (np.ndarray, list):
+        return array
+    for categories in ordered_categories(values):
+        numeric: list[Any] = [value for value in categories if isinstance(value, Real | Decimal)]
+        if any(low > high for low, high in pairwise(numeric)):
+            raise ValueError(
+                f"{name} has ordered categories, {reprlib.repr(categories)}, whose order is not "
+                "that of their values. To rank by that order pass their codes, as in "
+                f"{name}.cat.codes. To rank by value, cast them to numbers."
+            )
+    return array
 
 
 def as_array_or_coded(values: Any, name: str) -> np.ndarray | Coded:

@@ -5,12 +5,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.arrays import as_array, as_column, check_length, is_bfloat16
+from fastroc._inputs.arrays import (
+    as_array,
+    as_column,
+    as_scores,
+    check_length,
+    is_bfloat16,
+    is_tensor,
+)
 from fastroc._inputs.classes import encode_labels, places_among
 from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.frames import list_shape
 from fastroc._inputs.indicators import positive_cells
+from fastroc._inputs.names import check_class_order, check_same_order
 from fastroc._inputs.numbers import check_scores, check_weights
-from fastroc._inputs.samples import Samples, check_row_count
+from fastroc._inputs.samples import Samples
+from fastroc._inputs.shapes import check_row_count
 from fastroc._kernels.checks import all_between
 from fastroc._threads import map_parts, part_count
 
@@ -36,7 +46,6 @@ class Columns(NamedTuple):
 
     def pooled(self) -> Samples:
         """One problem of all the cells."""
-        check_row_count(self.scores.size)
         weights = None if self.weights is None else self.weights.repeat(self.scores.shape[1])
         return Samples((self.labels == self.wanted).ravel(), self.scores.ravel(), weights)
 
@@ -45,7 +54,8 @@ def row_shape(values: Any) -> tuple[int, ...]:
     """The shape of one row. Converts nothing."""
     if isinstance(values, (list, tuple)):
         return np.shape(values[0]) if values else ()
-    return tuple(getattr(values, "shape", ())[1:])
+    shape = tuple(getattr(values, "shape", ())[1:])
+    return (list_shape(values) or shape) if shape in ((), (1,)) else shape
 
 
 def is_matrix(values: Any) -> bool:
@@ -55,15 +65,20 @@ def is_matrix(values: Any) -> bool:
     return row_shape(values) not in ((), (1,))
 
 
-def check_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any = None) -> Columns:
+def check_columns(
+    y_true: Any, y_score: Any, sample_weight: Any, average: str | None, labels: Any = None
+) -> Columns:
     """Class labels of shape (n,), or a matrix of 0 and 1, against scores of shape (n, k).
 
     `labels` names the class of each column; the default is the sorted classes of `y_true`.
+    `average` tells which cells are ranked together, and so how many there may be.
     """
-    scores = as_array(y_score, "y_score")
-    if scores.ndim != 2:
+    if is_tensor(y_score):  # Converting an expanded one may copy every cell.
+        _check_problem_size(y_score.shape, average)
+    scores = as_scores(y_score, "y_score")
+    if scores.ndim != 2 or scores.shape[1] == 0:
         raise ValueError(f"y_score must have shape (n,) or (n, classes); got {scores.shape}.")
-    check_row_count(len(scores))
+    _check_problem_size(scores.shape, average)
     if is_matrix(y_true):
         marks = as_array(y_true, "y_true")
         if marks.shape != scores.shape:
@@ -71,9 +86,10 @@ def check_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any = N
                 f"y_true has shape {marks.shape} but y_score has shape {scores.shape}. "
                 "A matrix of labels needs one score for each label."
             )
+        check_same_order(y_true, y_score, "y_score")
         marks, wanted = positive_cells(marks), np.ones(scores.shape[1], np.bool_)
     else:
-        marks = _column_of_each_row(y_true, labels, scores.shape)
+        marks = _column_of_each_row(y_true, y_score, labels, scores.shape)
         wanted = np.arange(scores.shape[1], dtype=marks.dtype)
     scores = check_scores(scores)
     weights, kept = check_row_weights(sample_weight, len(scores))
@@ -122,7 +138,17 @@ def _as_rows(values: np.ndarray, rows: int) -> np.ndarray:
     return np.ndarray((rows, len(values)), values.dtype, values, 0, (0, values.itemsize))
 
 
-def _column_of_each_row(y_true: Any, labels: Any, shape: tuple[int, ...]) -> np.ndarray:
+def _check_problem_size(shape: tuple[int, ...], average: str | None) -> None:
+    if len(shape) == 2:
+        rows, columns = shape
+        check_row_count(rows)
+        if average in ("micro", "samples"):
+            check_row_count(rows * columns if average == "micro" else columns, allow_empty=True)
+
+
+def _column_of_each_row(
+    y_true: Any, y_score: Any, labels: Any, shape: tuple[int, ...]
+) -> np.ndarray:
     classes, codes = encode_labels(y_true)
     check_length(range(shape[0]), "y_score", len(codes))
     named = classes
@@ -140,5 +166,20 @@ def _column_of_each_row(y_true: Any, labels: Any, shape: tuple[int, ...]) -> np.
         raise ValueError(
             f"y_score has {shape[1]} columns but {source} has {len(named)} classes, "
             f"{reprlib.repr(named.tolist())}. Each class needs one column."
+            + (
+                _advice_on_spare_columns(len(named))
+                if labels is None and len(named) < shape[1]
+                else ""
+            )
         )
+    check_class_order(y_score, named.tolist())
     return codes.astype(np.int32)
+
+
+def _advice_on_spare_columns(classes: int) -> str:
+    absent = (
+        " If y_true lacks some classes, name them all in the labels of roc_auc_score, or pass "
+        "y_true as a one-hot matrix."
+    )
+    binary = " If each column scores the same binary labels, pass one column at a time."
+    return binary + absent if classes <= 2 else absent

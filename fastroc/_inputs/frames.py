@@ -1,12 +1,13 @@
 """Columns of pandas, Polars and Arrow. None of the three is imported before the user has.
 
 Text and categories come by their library's own codes, and other columns with nothing rounded.
-A table of one column is that column. A reader gives None for what needs no such care.
+A table of one column is that column, and a column of fixed-size lists is a matrix. A reader gives
+None for what needs no such care.
 """
 
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -18,11 +19,59 @@ Reader = Callable[[Any], np.ndarray | Coded | None]
 
 @functools.lru_cache
 def reader_of(kind: type) -> Reader | None:
+    library = _library_of(kind)
+    return functools.partial(_READERS[library], sys.modules[library]) if library else None
+
+
+def list_shape(values: Any) -> tuple[int, ...]:
+    """The shape of each element in a column of fixed-size lists. () for any other."""
+    kind: type = type(values)
+    if (library := _library_of(kind)) is None:
+        return ()
+    if library == "polars":
+        pl = sys.modules["polars"]
+        if kind is pl.DataFrame and values.width == 1:
+            values = values.to_series()
+        dtype = getattr(values, "dtype", None)
+        return values.dtype.shape if type(dtype) is pl.Array else ()
+    columns = _typed_columns(values)
+    if len(columns) == 1 and (size := getattr(getattr(columns[0], "type", None), "list_size", 0)):
+        return (size,)
+    return ()
+
+
+def ordered_categories(values: Any) -> Iterator[list[Any]]:
+    """The categories of each ordered column or chunk, from the lowest that it declares."""
+    for column in _typed_columns(values):
+        if getattr(column, "ordered", False):
+            yield column.categories.tolist()
+        elif getattr(getattr(column, "type", None), "ordered", False):
+            yield from (part.dictionary.to_pylist() for part in getattr(column, "chunks", [column]))
+
+
+@functools.lru_cache
+def _library_of(kind: type) -> str | None:
     """For a class of one of these libraries, or a subclass."""
-    for base in kind.__mro__:
-        if (library := str(base.__module__).partition(".")[0]) in _READERS:
-            return functools.partial(_READERS[library], sys.modules[library])
-    return None
+    modules = (str(base.__module__).partition(".")[0] for base in kind.__mro__)
+    return next((library for library in modules if library in _READERS), None)
+
+
+def _typed_columns(values: Any) -> list[Any]:
+    """The Arrow columns and the extension arrays of pandas in a column or a table."""
+    kind: type = type(values)
+    library = _library_of(kind)
+    if library == "pyarrow":
+        return getattr(values, "columns", [values])
+    if library != "pandas":
+        return []
+    pd = sys.modules["pandas"]
+    if isinstance(values, pd.DataFrame):
+        typed = [at for at, dtype in enumerate(values.dtypes) if not isinstance(dtype, np.dtype)]
+        return [column for at in typed for column in _typed_columns(values.iloc[:, at])]
+    if isinstance(getattr(values, "dtype", None), np.dtype):
+        return []
+    array = getattr(values, "array", values)
+    return [array.__arrow_array__() if isinstance(array, pd.arrays.ArrowExtensionArray) else array]
 
 
 def _read_pandas(pd: Any, values: Any) -> np.ndarray | Coded | None:
@@ -90,13 +139,27 @@ def _read_arrow(pa: Any, values: Any) -> np.ndarray | Coded | None:
         if coded := _code_arrow_strings(pa, values):
             return coded
         values = values.dictionary_encode()
+    if isinstance(values.type, pa.FixedSizeListType):
+        return _arrow_matrix(pa, _one_chunk(pa, values))
     if not isinstance(values.type, pa.DictionaryType):
         return _arrow_to_numpy(pa, values)
+    if getattr(values, "num_chunks", 1) > 1:  # Their categories together may outgrow the indices.
+        values = values.cast(pa.dictionary(pa.int32(), values.type.value_type))
     values = _one_chunk(pa, values)
     names, codes = _arrow_to_numpy(pa, values.dictionary), values.indices
     if codes.null_count:
         names, codes = _with_none(names), codes.cast(pa.int64()).fill_null(len(names))
     return Coded(names, codes.to_numpy())
+
+
+def _arrow_matrix(pa: Any, lists: Any) -> np.ndarray:
+    width = lists.type.list_size
+    cells = lists.values.slice(lists.offset * width, len(lists) * width)
+    matrix = _arrow_to_numpy(pa, cells).reshape(len(lists), width)
+    if lists.null_count:  # The cells under a null row may hold anything.
+        matrix = matrix.astype(object)
+        matrix[lists.is_null().to_numpy(zero_copy_only=False)] = None
+    return matrix
 
 
 def _one_chunk(pa: Any, values: Any) -> Any:

@@ -16,6 +16,8 @@ from fastroc._inputs.arrays import (
 from fastroc._inputs.classes import encode, encode_labels, places_among
 from fastroc._inputs.columns import check_row_weights
 from fastroc._inputs.indicators import is_sparse, marked_cells
+from fastroc._inputs.lazy import compute_together
+from fastroc._inputs.names import check_same_order
 from fastroc._inputs.numbering import Coded, look_up
 from fastroc._inputs.options import check_choice
 
@@ -34,6 +36,7 @@ class Predictions(NamedTuple):
 def check_predictions(
     y_true: Any, y_pred: Any, sample_weight: Any, *, allow_multilabel: bool = True
 ) -> Predictions:
+    y_true, y_pred, sample_weight = compute_together(y_true, y_pred, sample_weight)
     (true, true_rows), (pred, pred_rows) = _read(y_true, "y_true"), _read(y_pred, "y_pred")
     multilabel = true_rows.ndim == 2
     if true_rows.shape != pred_rows.shape:
@@ -49,6 +52,8 @@ def check_predictions(
             f"This metric takes one label a row, and y_true has shape {true.shape}. "
             "Take argmax(axis=1) of one-hot labels, or pass one column at a time."
         )
+    if multilabel:
+        check_same_order(y_true, y_pred, "y_pred")
     rows = true_rows.shape[0]
     check_not_empty(rows)
     return Predictions(true, pred, check_row_weights(sample_weight, rows)[0], multilabel)

@@ -8,20 +8,25 @@ from fastroc._inputs.arrays import (
     KERNEL_DTYPES,
     as_array,
     as_array_or_coded,
-    as_column,
-    check_length,
-    check_not_empty,
+    as_scores,
     is_bfloat16,
+    is_tensor,
 )
 from fastroc._inputs.errors import BadValueError
+from fastroc._inputs.lazy import compute_together
+from fastroc._inputs.names import check_same_order
 from fastroc._inputs.numbering import Coded
 from fastroc._inputs.numbers import all_weigh, check_scores, check_weights
 from fastroc._inputs.positives import NEGATIVE_OF_FLAGS, Rule, find_positives, named_of_two
+from fastroc._inputs.shapes import (
+    MAX_ROWS,
+    check_not_one_hot,
+    check_row_count,
+    flat_pair,
+    flat_weights,
+)
 from fastroc._kernels.checks import SAW_ZERO, all_finite, mark_ones
 from fastroc._threads import ROWS_PER_THREAD
-
-# Row numbers then fit 32 bits, and twice the number of pairs fits a signed 64.
-MAX_ROWS = 2**32 - 1
 
 _BOOL, _FLOATS = np.dtype(bool), {np.dtype(np.float32), np.dtype(np.float64)}
 _ndarray, _empty, _new_tuple = np.ndarray, np.empty, tuple.__new__  # Looked up once.
@@ -47,31 +52,37 @@ def check_samples(
     drop_in_rule: Rule | None = None,
     flatten: bool = False,
     allow_empty: bool = False,
+    allow_one_hot: bool = False,
     score_name: str = "y_score",
     sort_next: bool = False,
 ) -> Samples:
     """Check every value, and leave out the rows of zero weight.
 
     A drop-in gives the rule by which scikit-learn picks its positive class. Its zero-weight rows
-    are then checked too, and define classes. `flatten` admits labels and scores of any one shape.
+    are then checked too, and define classes. `flatten` admits labels and scores of any one shape,
+    but two one-hot columns only with `allow_one_hot`.
     `sort_next` promises that the engine comes next. It finds NaN and infinity at no cost, so they
     are left to it where it can tell their position.
     """
     if plain := _plain_samples(y_true, y_score, sample_weight, pos_label, sort_next):
         return plain
-    labels, scores = as_array_or_coded(y_true, "y_true"), as_array(y_score, score_name)
+    if is_tensor(y_score):  # Converting an expanded one may copy every cell.
+        check_row_count(y_score.numel(), allow_empty=True)
+    y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
+    labels, scores = as_array_or_coded(y_true, "y_true"), as_scores(y_score, score_name)
     names = None
     if isinstance(labels, Coded):
         names, labels = labels
-    shape = labels.shape
-    if len(shape) != 1 or scores.shape != shape:
-        labels, scores, shape = _flat_pair(labels, scores, score_name, flatten)
+    shape, score_shape = labels.shape, scores.shape
+    if len(shape) != 1 or score_shape != shape:
+        labels, scores, shape = flat_pair(labels, scores, score_name, flatten)
+        check_same_order(y_true, y_score, score_name)
     if not 0 < len(labels) <= MAX_ROWS:
         check_row_count(len(labels), allow_empty)
     weights = kept = checked_rows = None
     try:
         if sample_weight is not None:
-            weights = _flat_weights(as_array(sample_weight, "sample_weight"), shape)
+            weights = flat_weights(as_array(sample_weight, "sample_weight"), shape)
             weights, kept = check_weights(weights, allow_all_zero=allow_empty)
             if kept is not None:
                 weights = weights[kept]
@@ -86,9 +97,12 @@ def check_samples(
             scores = check_scores(scores, score_name)
     except BadValueError as error:
         among_all = error if checked_rows is None else error.among(checked_rows)
-        raise among_all.in_shape(shape) from None
+        in_scores = error.argument == score_name and len(shape) > 1
+        raise among_all.in_shape(score_shape if in_scores else shape) from None
     if kept is not checked_rows:
         positive, scores = positive[kept], scores[kept]
+    if len(shape) > 1 and not allow_one_hot:
+        check_not_one_hot(positive, kept, shape)
     return Samples(positive, scores, weights, kept, negative_label, is_bfloat16(y_score))
 
 
@@ -119,46 +133,3 @@ def _plain_samples(
 def _plain_weights(weights: Any, rows: int) -> bool:
     is_column = type(weights) is _ndarray and weights.shape == (rows,)
     return is_column and weights.dtype in _FLOATS and all_weigh(weights)
-
-
-def _flat_pair(
-    labels: np.ndarray, scores: np.ndarray, score_name: str, flatten: bool
-) -> tuple[np.ndarray, np.ndarray, tuple[int, ...]]:
-    one_label_a_row = labels.shape[1:] in ((), (1,))
-    if flatten and not one_label_a_row:
-        if labels.shape != scores.shape:
-            raise ValueError(
-                f"y_true has shape {labels.shape} but {score_name} has shape {scores.shape}. "
-                "Their shapes must be equal."
-            )
-        return labels.reshape(-1), scores.reshape(-1), labels.shape
-    if one_label_a_row and scores.shape[1:] == (2,):
-        raise ValueError(
-            f"{score_name} has shape {scores.shape}, but binary labels take one score a row. "
-            f"Pass the positive class's column of predict_proba, usually {score_name}[:, 1]."
-        )
-    labels, scores = as_column(labels, "y_true"), as_column(scores, score_name)
-    check_length(scores, score_name, len(labels))
-    return labels, scores, labels.shape
-
-
-def _flat_weights(weights: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    if len(shape) == 1:
-        weights = as_column(weights, "sample_weight")
-        check_length(weights, "sample_weight", shape[0])
-    elif weights.shape != shape:
-        raise ValueError(
-            f"y_true has shape {shape} but sample_weight has shape {weights.shape}. "
-            "Give one weight for each label, with np.broadcast_to if they repeat."
-        )
-    return weights.reshape(-1)
-
-
-def check_row_count(rows: int, allow_empty: bool = False) -> None:
-    if rows > MAX_ROWS:
-        raise ValueError(
-            f"y_true has {rows:,} rows, and one call takes at most {MAX_ROWS:,}. "
-            "Use an Accumulator with max_bins, or fastroc.integrations.dask."
-        )
-    if not allow_empty:
-        check_not_empty(rows)

@@ -1,6 +1,7 @@
 """Areas under the ROC and precision-recall curves, as drop-ins for scikit-learn's."""
 
 import functools
+import reprlib
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from fastroc._inputs.columns import (
     is_matrix,
     row_shape,
 )
+from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.options import AVERAGES, check_choice, check_max_fpr, check_multiclass_options
 from fastroc._inputs.positives import greater_of_two, named_of_two
 from fastroc._inputs.samples import Samples, check_samples
@@ -63,11 +65,13 @@ def roc_auc_score(
     if is_matrix(y_score) and _has_many_problems(y_true, y_score):
         if pos_label is not None:
             raise ValueError("pos_label is for binary labels. Leave it out for a score matrix.")
+        y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
         if is_matrix(y_true):
-            columns, multi_class = check_columns(y_true, y_score, sample_weight), "ovr"
+            columns, multi_class = check_columns(y_true, y_score, sample_weight, average), "ovr"
         else:
+            # The columns first: naming a multi_class is no remedy where they are not classes.
+            columns = check_columns(y_true, y_score, sample_weight, average, labels)
             check_multiclass_options(multi_class, average, max_fpr, sample_weight)
-            columns = check_columns(y_true, y_score, sample_weight, labels)
             every_row = columns.scores if sample_weight is None else as_array(y_score, "y_score")
             check_probabilities(every_row, y_score)
         return _auc_of_columns(columns, multi_class, average, of_one)
@@ -116,12 +120,17 @@ def average_precision_score(
     if is_matrix(y_score) and _has_many_problems(y_true, y_score):
         if pos_label != 1:
             raise ValueError("pos_label is for binary labels. Leave it at 1 for a score matrix.")
-        columns = check_columns(y_true, y_score, sample_weight)
+        y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
+        columns = check_columns(y_true, y_score, sample_weight, average)
         areas, weights = one_vs_rest(
             columns, average, binary.average_precision, many.column_average_precisions
         )
         if np.isnan(areas).any():
-            warn(NO_POSITIVES, UserWarning)
+            message = (
+                f"No positive class is found in {_undefined_part(areas, average)}, "
+                "so average precision is set to 0 there."
+            )
+            warn(NO_POSITIVES if average == "micro" else message, UserWarning)
         return average_areas(np.nan_to_num(areas), weights, average)
     if on_gpu := device_samples(y_true, y_score, sample_weight, pos_label):
         area = device.average_precision(on_gpu)
@@ -152,8 +161,21 @@ def _auc_of_columns(columns: Columns, multi_class: str, average: str | None, of_
         else one_vs_rest(columns, average, of_one, of_each)
     )
     if np.isnan(areas).any():
-        warn(ONE_CLASS)
+        message = (
+            f"There are no positives or no negatives in {_undefined_part(areas, average)}, so the "
+            "AUC is undefined there."
+        )
+        if average == "macro":
+            message += " For the AUCs of the others, pass average=None."
+        warn(ONE_CLASS if multi_class == "ovo" or average == "micro" else message)
     return average_areas(areas, weights, average)
+
+
+def _undefined_part(areas: np.ndarray, average: str | None) -> str:
+    undefined = np.flatnonzero(np.isnan(areas)).tolist()
+    if average == "samples":
+        return f"{len(undefined):,} of the rows of y_true"
+    return f"y_true for the columns {reprlib.repr(undefined)} of y_score"
 
 
 def _partial_measure(max_fpr: float) -> Any:
