@@ -8,18 +8,17 @@ from hypothesis.extra import numpy as hnp
 
 import fastroc
 from fastroc._engine import areas, binary
-from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS, by_group
+from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS
 from fastroc._engine.counts import Counts
-from fastroc._engine.shortcuts import FEW_ROWS
 from fastroc._inputs.samples import Samples
-from fastroc._kernels import pairs
+from fastroc._kernels.shortcuts import ALL_PAIRS_ROWS
 from fastroc._kernels.sort import _NETWORK_ROWS
 from fastroc._threads import ROWS_PER_THREAD
 from tests.references import naive_auc, searched_auc
 
 DTYPES = ["?", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8"]
 SIZES = [2, 9, 10, 33, 34, 129, 256, 257, 330, 3000, SINGLE_BUCKET_ROWS, SINGLE_BUCKET_ROWS + 1]
-SIZES += [FEW_ROWS, FEW_ROWS + 1, _NETWORK_ROWS, _NETWORK_ROWS + 1]
+SIZES += [ALL_PAIRS_ROWS, ALL_PAIRS_ROWS + 1, _NETWORK_ROWS, _NETWORK_ROWS + 1]
 SIZES += [CHUNK_ROWS + 1, 2 * ROWS_PER_THREAD - 1, 2 * ROWS_PER_THREAD, 300_001]
 
 
@@ -158,17 +157,3 @@ def test_scores_with_few_distinct_values(rng, dtype, rare, count):
     s[rng.integers(0, rows, rare)] = np.arange(rare).astype(dtype)
     with fastroc.threads(count):
         check_everything(rng.random(rows) < 0.3, s)
-
-
-def test_each_share_of_crowded_buckets_takes_one_ticket(rng):
-    groups, rows = 30, 2000
-    y, s = rng.random((groups, rows)) < 0.5, rng.integers(0, 1000, (groups, rows))
-    s[:, :2] = -(2**62), 2**62  # These crowd all other scores into one cell.
-    codes = np.repeat(np.arange(groups), rows)
-    keys, _, pieces, _, _ = by_group(Samples(y.ravel(), s.ravel()), None, codes, groups)
-    tickets, won = np.array([1]), np.full(groups, -1)  # Another thread has the first ticket.
-    pairs.count_pairs(keys, pieces, tickets, 4, pairs.pair_workspace(keys, rows), won)
-    assert tickets.item() == 8
-    assert (won[:4] == -1).all()
-    aucs = won / (2 * y.sum(axis=1) * (~y).sum(axis=1))
-    assert aucs[4:].tolist() == list(map(searched_auc, y[4:], s[4:]))

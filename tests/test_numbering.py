@@ -8,7 +8,7 @@ import pytest
 import fastroc
 from fastroc._inputs import frames, numbering
 from fastroc._inputs.classes import encode
-from fastroc._kernels.numbering import SPREAD
+from fastroc._kernels.factorize import SPREAD
 from tests.containers import AUC, CONTAINERS, ROWS, TEXT_ONLY, S, Y, each
 
 

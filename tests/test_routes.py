@@ -8,12 +8,19 @@ from sklearn import metrics
 
 import fastroc
 from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS
-from fastroc._engine.shortcuts import FEW_ROWS
+from fastroc._kernels.shortcuts import ALL_PAIRS_ROWS
 from fastroc._threads import ROWS_PER_THREAD, row_slices
 from tests.references import searched_auc
 
 THREADED = 3 * ROWS_PER_THREAD + 1
-ROUTES = [5, FEW_ROWS, FEW_ROWS + 1, SINGLE_BUCKET_ROWS, SINGLE_BUCKET_ROWS + 1, THREADED]
+ROUTES = [
+    5,
+    ALL_PAIRS_ROWS,
+    ALL_PAIRS_ROWS + 1,
+    SINGLE_BUCKET_ROWS,
+    SINGLE_BUCKET_ROWS + 1,
+    THREADED,
+]
 CURVES = ["roc_curve", "precision_recall_curve", "det_curve"]
 SORTING_CALLS = [
     *(getattr(fastroc, name) for name in CURVES),
@@ -42,7 +49,7 @@ def test_every_route_names_the_first_score_that_is_not_finite(rng, n, dtype):
 
 
 @pytest.mark.parametrize("step", [1, -1])
-@pytest.mark.parametrize("n", [FEW_ROWS + 1, THREADED])
+@pytest.mark.parametrize("n", [ALL_PAIRS_ROWS + 1, THREADED])
 def test_sorted_scores_hide_no_score_that_is_not_finite(n, step):
     y = np.arange(n) % 2
     for clean in (np.linspace(-1, 1, n)[::step], np.zeros(n)):
@@ -82,7 +89,7 @@ def test_sorted_ties_may_begin_and_end_anywhere_among_the_threads(rng, count, st
 
 
 @pytest.mark.parametrize("name", CURVES)
-@pytest.mark.parametrize("n", [FEW_ROWS, FEW_ROWS + 1, 2 * CHUNK_ROWS, THREADED])
+@pytest.mark.parametrize("n", [ALL_PAIRS_ROWS, ALL_PAIRS_ROWS + 1, 2 * CHUNK_ROWS, THREADED])
 def test_curves_are_whole_across_stretches(rng, n, name):
     s = rng.normal(size=n)
     y = s + rng.normal(size=n) > 1
@@ -118,7 +125,7 @@ def test_groups_that_span_chunks(rng, count):
             assert fastroc.roc_auc_by_group(y, s, groups).roc_auc.tolist() == expected
 
 
-@pytest.mark.parametrize("rows", [10, FEW_ROWS, FEW_ROWS + 1])
+@pytest.mark.parametrize("rows", [10, ALL_PAIRS_ROWS, ALL_PAIRS_ROWS + 1])
 def test_tied_weights_round_as_in_sklearn_on_every_route(rng, rows):
     for _ in range(20):
         y, s, w = rng.permutation(rows) % 2, rng.integers(0, rows // 2, rows), np.full(rows, 0.1)

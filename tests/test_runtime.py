@@ -1,7 +1,6 @@
 """Threads, forks and the kernel cache."""
 
 import os
-import shutil
 import subprocess
 import sys
 import threading
@@ -82,36 +81,6 @@ def test_an_error_in_another_thread_reaches_the_caller():
 def test_import_brings_no_optional_dependency():
     optional = {"matplotlib", "sklearn", "torch", "pandas", "polars", "duckdb", "dask", "tqdm"}
     assert not optional & set(run("import sys, fastroc; print(*sys.modules)").split())
-
-
-@pytest.fixture
-def installed(tmp_path):
-    """A copy of the package, with a kernel whose callee lies in another file."""
-    shutil.copytree(PACKAGE, tmp_path / "fastroc", ignore=shutil.ignore_patterns("__pycache__"))
-    kernels = tmp_path / "fastroc" / "_kernels"
-    header = "from fastroc._kernels.jit import inner, kernel\n"
-    (kernels / "callee.py").write_text(header + "@inner\ndef callee(): return 1")
-    caller = "from .callee import callee\n@kernel\ndef caller(): return callee()"
-    (kernels / "caller.py").write_text(header + caller)
-    return tmp_path
-
-
-CALL = "from fastroc._kernels.caller import caller; print(caller(), len(caller.stats.cache_hits))"
-
-
-def test_an_upgrade_never_runs_old_kernels(installed):
-    assert [run(CALL, installed), run(CALL, installed)] == ["1 0", "1 1"]
-    callee = installed / "fastroc" / "_kernels" / "callee.py"
-    callee.write_text(callee.read_text() + "0")
-    assert run(CALL, installed) == "10 0"
-
-
-def test_no_writable_cache_folder(installed):
-    # A file in the way stops even root from making a folder.
-    blocked = installed / "fastroc" / "_kernels" / "__pycache__"
-    blocked.touch()
-    folders = dict.fromkeys(["NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME"], str(blocked))
-    assert [run(CALL, installed, **folders) for _ in range(2)] == ["1 0", "1 0"]
 
 
 def test_each_part_runs_once_when_no_more_threads_can_start(monkeypatch):

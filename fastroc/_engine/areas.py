@@ -12,19 +12,19 @@ from fastroc._kernels import areas
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 
 
-def auc_of_pairs(twice_won: int, positives: int, negatives: int) -> float:
-    """Unweighted AUC. A tied pair adds 1 to `twice_won`, and a pair in the right order 2."""
-    return twice_won / (2 * positives * negatives) if positives and negatives else math.nan
+def auc_of_pairs(twice_u: int, positives: int, negatives: int) -> float:
+    """Unweighted AUC. A tied pair adds 1 to `twice_u`, and a pair in the right order 2."""
+    return twice_u / (2 * positives * negatives) if positives and negatives else math.nan
 
 
-def auc_of_ranges(twice_won: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> float:
+def auc_of_ranges(twice_u: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> float:
     """Unweighted AUC from the sums of ranges of falling scores.
 
     Past `MAX_ROWS` rows in all, the arrays must hold Python integers.
     """
     seen = positives.cumsum()
     across = int((seen - positives) @ negatives)
-    return auc_of_pairs(int(twice_won.sum()) + 2 * across, int(seen[-1]), int(negatives.sum()))
+    return auc_of_pairs(int(twice_u.sum()) + 2 * across, int(seen[-1]), int(negatives.sum()))
 
 
 def weighted_auc_of_ranges(aucs: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> float:
@@ -38,9 +38,9 @@ def weighted_auc_of_ranges(aucs: np.ndarray, positives: np.ndarray, negatives: n
     return float(won / (won + lost))
 
 
-def precision_of_digits(high: int, low: int, positives: int) -> float:
-    """Unweighted average precision from the totals of `precision_digit_sums`."""
-    return (high * areas.DIGIT + low) / (positives * areas.DIGIT**2) if positives else math.nan
+def precision_of_words(high: int, low: int, positives: int) -> float:
+    """Unweighted average precision from the totals of `precision_word_sums`."""
+    return (high * areas.WORD + low) / (positives * areas.WORD**2) if positives else math.nan
 
 
 def precision_of_areas(under: float, above: float) -> float:
@@ -48,33 +48,33 @@ def precision_of_areas(under: float, above: float) -> float:
     return under / (under + above) if under or above else math.nan
 
 
-def twice_pairs_won(counts: Counts) -> int:
+def twice_u_of(counts: Counts) -> int:
     """Of unweighted counts."""
     tps, fps = counts.tps, counts.fps
     if 2 * counts.positives * counts.negatives >= 2**63:  # Only Python's integers hold that.
         return np.diff(fps, prepend=0).astype(object) @ (tps + np.append(0, tps[:-1]))
-    return sum(_over_stretches(areas.twice_pairs_won, tps, fps))
+    return sum(_over_parts(areas.twice_u, tps, fps))
 
 
 def roc_auc_of(counts: Counts) -> float:
     if counts.weighted:
         return areas.weighted_auc(counts.tps, counts.fps)
-    return auc_of_pairs(twice_pairs_won(counts), int(counts.positives), int(counts.negatives))
+    return auc_of_pairs(twice_u_of(counts), int(counts.positives), int(counts.negatives))
 
 
 def average_precision_of(counts: Counts) -> float:
     _, tps, fps, _ = counts
     positives = tps.item(-1)
     if counts.weighted or positives + fps.item(-1) > MAX_ROWS:
-        return precision_of_areas(*areas.weighted_precision_sums(tps, fps, 0))
+        return precision_of_areas(*areas.weighted_precision_sums(tps, fps, 0.0))
     if len(tps) < ROWS_PER_THREAD:
-        return precision_of_digits(*areas.precision_digit_sums(tps, fps, 0), positives)
-    digits = _over_stretches(lambda *sums: areas.precision_digit_sums(*sums[:3]), tps, fps)
-    high, low = map(sum, zip(*digits, strict=True))
-    return precision_of_digits(high, low, positives)
+        return precision_of_words(*areas.precision_word_sums(tps, fps, 0), positives)
+    words = _over_parts(lambda *sums: areas.precision_word_sums(*sums[:3]), tps, fps)
+    high, low = map(sum, zip(*words, strict=True))
+    return precision_of_words(high, low, positives)
 
 
-def _over_stretches(add_up: Callable[..., Any], tps: np.ndarray, fps: np.ndarray) -> list[Any]:
+def _over_parts(add_up: Callable[..., Any], tps: np.ndarray, fps: np.ndarray) -> list[Any]:
     def run(part: slice) -> Any:
         before = (tps[part.start - 1], fps[part.start - 1]) if part.start else (0, 0)
         return add_up(tps[part], fps[part], *before)

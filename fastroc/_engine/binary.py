@@ -1,25 +1,29 @@
 """What the engine can tell of one column of scores. Areas are NaN where undefined."""
 
+import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from fastroc._engine import areas
-from fastroc._engine.buckets import SINGLE_BUCKET_ROWS, Buckets, Stretch, by_score
+from fastroc._engine.buckets import BucketRange, Buckets, by_score
 from fastroc._engine.counts import Counts, Stretches
-from fastroc._engine.ordered import Ordered, room_for_rows, sort_stretch
-from fastroc._engine.shortcuts import FEW_ROWS, auc_if_sorted, auc_of_few, quick_counts
+from fastroc._engine.ordered import Ordered, room_for_rows, sort_range
+from fastroc._engine.shortcuts import auc_if_sorted, auc_of_few, quick_counts
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import pairs, sweep
-from fastroc._kernels.precisions import probe_precisions
-from fastroc._threads import map_parts, part_count
+from fastroc._kernels.areas import precision_word_sums, weighted_precision_sums
+from fastroc._kernels.precisions import precision_workspace, probe_precisions
+from fastroc._kernels.shortcuts import ALL_PAIRS_ROWS
+from fastroc._threads import part_count
 
 
 def roc_auc(samples: Samples) -> float:
     positive, scores, weights, _, _, _ = samples
     rows = len(scores)
     if weights is None:
-        if rows <= FEW_ROWS:
+        if rows <= ALL_PAIRS_ROWS:
             return auc_of_few(positive, scores)
         if (area := auc_if_sorted(positive, scores)) is not None:
             return area
@@ -29,7 +33,7 @@ def roc_auc(samples: Samples) -> float:
         ranges = weighted_aucs(by_score(samples, weights))
         return ranges.item(2) if len(ranges) == 1 else areas.weighted_auc_of_ranges(*ranges.T[::-1])
     buckets = by_score(samples)
-    won = twice_pairs_won(buckets)
+    won = twice_u_within(buckets)
     if len(won) == 1:
         negatives = buckets.bounds.item(1)
         return areas.auc_of_pairs(won.item(), rows - negatives, negatives)
@@ -45,10 +49,10 @@ def average_precision(samples: Samples) -> float:
         positives = len(samples.scores) - buckets.bounds.item(1)
     else:
         totals = class_totals(buckets)
-        first, second = precision_sums(buckets, sums_before(totals)).sum(axis=0).tolist()
+        first, second = precision_sums(buckets, totals).sum(axis=0).tolist()
         positives = totals[:, 1].sum().item()
     if samples.weights is None:
-        return areas.precision_of_digits(first, second, positives)
+        return areas.precision_of_words(first, second, positives)
     return areas.precision_of_areas(first, second)
 
 
@@ -66,86 +70,92 @@ def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
     return ordered.counts(), ordered.ranks()
 
 
-def twice_pairs_won(buckets: Buckets) -> np.ndarray:
-    """Within each bucket."""
-    keys, _, pieces, bounds, _ = buckets
-    won, rows = np.empty(len(bounds) // 2, np.int64), bounds.item(-1)
-    if rows <= SINGLE_BUCKET_ROWS:
-        pairs.count_pairs(
-            keys, pieces, np.zeros(1, np.int64), 1, pairs.pair_workspace(keys, rows), won
-        )
-        return won
-    largest, parts = int((bounds[2::2] - bounds[:-1:2]).max()), part_count(rows)
-    tickets, share = np.zeros(1, np.int64), len(won) // (16 * parts) + 1
+def twice_u_within(buckets: Buckets) -> np.ndarray:
+    """Twice the Mann-Whitney U of each bucket."""
+    keys, pieces, rows = buckets.keys, buckets.pieces, buckets.bounds.item(-1)
+    twice_u = np.zeros(len(buckets.bounds) // 2, np.int64)
+    if len(twice_u) == 1:
+        pairs.count_pairs(keys, pieces, 0, pairs.pair_workspace(keys, rows), twice_u)
+        return twice_u
 
-    def count(_: int) -> None:
-        if tickets.item() * share < len(won):
-            pairs.count_pairs(
-                keys, pieces, tickets, share, pairs.pair_workspace(keys, largest), won
-            )
+    def count(own: BucketRange) -> None:
+        if own.is_tie:
+            twice_u[own.first] = math.prod(np.diff(own.bounds).tolist())
+        else:
+            work = pairs.pair_workspace(keys, own.largest)
+            pairs.count_pairs(keys, pieces, own.first, work, twice_u[own.first : own.end])
 
-    map_parts(count, range(parts))
-    return won
+    # Nothing is kept of a bucket, so a range need not fit the cache.
+    buckets.map_ranges(count, 2 * part_count(rows) - 1)
+    return twice_u
 
 
 def weighted_aucs(buckets: Buckets) -> np.ndarray:
-    """(negatives, positives, AUC) of each bucket, whose cargo is the weights."""
-    results = np.empty((len(buckets.bounds) // 2, 3))
-    buckets.in_stretches(
-        lambda stretch: _sort_and_sweep(buckets, stretch, sweep.weighted_aucs, results)
-    )
+    """(negatives, positives, AUC) of each bucket, whose payload is the weights."""
+    results = np.zeros((len(buckets.bounds) // 2, 3))
+
+    def measure(own: BucketRange) -> None:
+        if own.is_tie:
+            results[own.first] = *_range_weights(buckets, own), 0.5
+        else:
+            _sort_and_sweep(buckets, own, sweep.weighted_aucs, results)
+
+    buckets.map_ranges(measure)
     return results
 
 
 def class_totals(buckets: Buckets) -> np.ndarray:
-    """(negatives, positives) of each bucket, whose cargo is the weights or None."""
-    if (weights := buckets.cargo) is None:
+    """(negatives, positives) of each bucket, whose payload is the weights or None."""
+    if buckets.payload is None:
         return buckets.sizes()
-    totals = np.empty(len(buckets.bounds) - 1)
-    buckets.in_stretches(
-        lambda own: sweep.sum_slots(
-            weights, buckets.pieces, 2 * own.first, totals[2 * own.first : 2 * own.end]
-        )
-    )
+    totals = np.zeros(len(buckets.bounds) - 1)
+
+    def add_up(own: BucketRange) -> None:
+        totals[2 * own.first : 2 * own.end] = _range_weights(buckets, own)
+
+    buckets.map_ranges(add_up)
     return totals.reshape(-1, 2)
 
 
-def precision_sums(buckets: Buckets, before: np.ndarray | None) -> np.ndarray:
-    """Each bucket's two terms of average precision. The cargo is the weights or None.
+def precision_sums(buckets: Buckets, totals: np.ndarray | None) -> np.ndarray:
+    """Each bucket's two terms of average precision. The payload is the weights or None.
 
-    `before` has the class totals above each bucket; without it each bucket stands alone.
+    With their `class_totals` the buckets are one ranking; without, each stands alone.
     """
-    if before is None:
-        dtype = np.int64 if buckets.cargo is None else np.float64
-        before = np.zeros((len(buckets.bounds) // 2, 2), dtype)
-    sums = np.empty(before.shape, before.dtype)
-    keys, _, pieces, _, weights = buckets
+    keys, weighted = buckets.keys, buckets.payload is not None
+    before = np.zeros((len(buckets.bounds) // 2, 2), np.float64 if weighted else np.int64)
+    sums = np.zeros(before.shape, before.dtype)
+    if totals is not None:
+        totals[:-1].cumsum(axis=0, out=before[1:])
 
-    def add_up(stretch: Stretch) -> None:
-        first, end, _, largest = stretch
-        if weights is None:
-            workspace = pairs.pair_workspace(keys, largest)
-            if probe_precisions(keys, pieces, first, workspace, before[first:end], sums[first:end]):
+    def add_up(own: BucketRange) -> None:
+        if own.is_tie and totals is not None:
+            fps, tps = (before[own.first] + totals[own.first])[:, None]
+            of_curve: Any = weighted_precision_sums if weighted else precision_word_sums
+            sums[own.first] = of_curve(tps, fps, before.item(own.first, 1))
+            return
+        if not weighted:
+            work, rest = precision_workspace(keys, own.largest), slice(own.first, own.end)
+            if probe_precisions(keys, buckets.pieces, own.first, work, before[rest], sums[rest]):
                 return
-        _sort_and_sweep(buckets, stretch, sweep.precision_sums, before, sums)
+        _sort_and_sweep(buckets, own, sweep.precision_sums, before, sums)
 
-    buckets.in_stretches(add_up)
+    buckets.map_ranges(add_up)
     return sums
 
 
+def _range_weights(buckets: Buckets, own: BucketRange) -> np.ndarray:
+    """The weight in each slot."""
+    totals = np.empty(len(own.bounds) - 1)
+    sweep.sum_slots(buckets.payload, buckets.pieces, 2 * own.first, totals)
+    return totals
+
+
 def _sort_and_sweep(
-    buckets: Buckets, stretch: Stretch, kernel: Callable[..., None], *tables: np.ndarray
+    buckets: Buckets, own: BucketRange, kernel: Callable[..., None], *tables: np.ndarray
 ) -> None:
-    """`kernel` gets the sorted rows, and the stretch's part of each table."""
-    first, end, bounds, largest = stretch
-    rows = room_for_rows(buckets, bounds.item(-1) - bounds.item(0))
-    sort_stretch(buckets, stretch, rows)
-    kernel(*rows, bounds, largest, *[table[first:end] for table in tables])
-
-
-def sums_before(totals: np.ndarray) -> np.ndarray:
-    """For each bucket, the sum over the earlier ones."""
-    before = np.zeros(totals.shape, totals.dtype)
-    if len(totals) > 1:
-        totals[:-1].cumsum(axis=0, out=before[1:])
-    return before
+    """`kernel` gets the sorted rows, room for a bucket's counts, and its part of each table."""
+    rows = room_for_rows(buckets, own.bounds.item(-1) - own.bounds.item(0))
+    sort_range(buckets, own, rows)
+    tps, fps = np.empty(own.largest, tables[0].dtype), np.empty(own.largest, tables[0].dtype)
+    kernel(*rows, own.bounds, tps, fps, *[table[own.first : own.end] for table in tables])

@@ -2,23 +2,24 @@
 
 import itertools
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from fastroc._engine.keys import KEY_FORMATS, are_narrow, refuse_scores, score_bits
 from fastroc._inputs.columns import Columns
-from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import partition
-from fastroc._kernels.cells import Grid, grid_over
 from fastroc._kernels.intrinsics import BURST
 from fastroc._kernels.keys import make_keys
+from fastroc._kernels.radix import RadixBins, bins_over, tie_buckets
 from fastroc._threads import map_parts, part_count, thread_count
 
 Result = TypeVar("Result")
 
 SINGLE_BUCKET_ROWS = 1 << 15
 CHUNK_ROWS = 1 << 16
+MAX_GROUPS = 2**31 - 1  # Their slots then fit 32 bits.
 _ROWS_PER_BUCKET_BITS = 11
 _BYTES_PER_BUCKET_BITS = 16
 _USUAL_BUCKET_BITS, _MAX_BUCKET_BITS = 10, 13
@@ -26,25 +27,19 @@ _USUAL_BUCKET_BITS, _MAX_BUCKET_BITS = 10, 13
 # Where to sample the scores. Multiples of the golden ratio fall in step with no period.
 _SAMPLE_POINTS = np.arange(1024) * (5**0.5 - 1) / 2 % 1
 _SAMPLE_OUTLIERS = 3
+_SAMPLED_TIE = 32  # A score that is sampled this often gets a bucket to itself.
 _UINT32 = np.dtype(np.uint32)
+_PAYLOAD_BITS = {4: _UINT32, 8: np.dtype(np.uint64)}
 
 
-def _bits_and_flip(dtype: np.dtype) -> tuple[np.dtype, int]:
-    bits = np.dtype(f"i{dtype.itemsize}")
-    return bits, {"f": 0, "u": np.iinfo(bits).max}.get(dtype.kind, -1)
-
-
-# How the kernels read each type of score; `_kernels.keys` explains the flip.
-KEY_FORMATS = {char: _bits_and_flip(np.dtype(char)) for char in "?bBhHiIlLqQefd"}
-
-
-class Stretch(NamedTuple):
+class BucketRange(NamedTuple):
     """Neighbouring buckets that one thread works on."""
 
     first: int
     end: int
     bounds: np.ndarray  # theirs alone
     largest: int  # the most rows in one
+    is_tie: bool = False  # one bucket of one score, which may be far too large for the cache
 
 
 class Buckets(NamedTuple):
@@ -54,42 +49,52 @@ class Buckets(NamedTuple):
     flip: int
     pieces: np.ndarray
     bounds: np.ndarray  # the rows before each slot, and last those of all
-    cargo: np.ndarray | None  # a value for each row, moved along with its key
+    payload: np.ndarray | None  # a weight or a number for each row, moved along with its key
+    ties: tuple[int, ...] = ()  # the buckets that are known to hold one score
 
     def sizes(self) -> np.ndarray:
         """(negatives, positives) of each bucket."""
         return np.subtract(self.bounds[1:], self.bounds[:-1], dtype=np.int64).reshape(-1, 2)
 
-    def in_stretches(self, work: Callable[[Stretch], Result]) -> list[Result]:
-        """Share `work` among the threads. A stretch has about `CHUNK_ROWS` rows or fewer."""
-        rows = self.bounds.item(-1)
-        if len(self.bounds) == 3:
-            return [work(Stretch(0, 1, self.bounds, rows))]
-        starts = self.bounds[::2]
-        parts = max(part_count(rows), rows // CHUNK_ROWS)
+    def map_ranges(self, work: Callable[[BucketRange], Result], parts: int = 0) -> list[Result]:
+        """Share `work` among the threads, in ranges that have all the rows and none is empty.
+
+        Without a number of `parts`, a range has about `CHUNK_ROWS` rows or fewer, or one bucket.
+        """
+        bounds, rows = self.bounds, self.bounds.item(-1)
+        if len(bounds) == 3:
+            return [work(BucketRange(0, 1, bounds, rows))]
+        starts = bounds[::2]
+        parts = parts or max(part_count(rows), rows // CHUNK_ROWS)
         even = np.array([rows * part // parts for part in range(1, parts)], np.uint32)
-        # Each stretch starts at the bucket that holds one of those rows, so none is empty.
         holders = (starts.searchsorted(even, "right") - 1).tolist()
-        cuts = sorted({0, *(bucket for bucket in holders if starts[bucket])})
+        cuts = sorted({0, *holders, *self.ties, *(tie + 1 for tie in self.ties)})
         largest = np.maximum.reduceat(starts[1:] - starts[:-1], cuts).tolist()
         spans = itertools.pairwise([*cuts, len(starts) - 1])
-        stretches = [
-            Stretch(first, end, self.bounds[2 * first : 2 * end + 1], most)
+        ranges = [
+            BucketRange(first, end, bounds[2 * first : 2 * end + 1], most, first in self.ties)
             for (first, end), most in zip(spans, largest, strict=True)
+            if most
         ]
-        return map_parts(work, stretches)
+        return map_parts(work, ranges)
 
 
-def by_score(samples: Samples, cargo: np.ndarray | None = None) -> Buckets:
+def by_score(samples: Samples, payload: np.ndarray | None = None) -> Buckets:
     """Buckets of falling scores. Ties share a bucket, and the threads do not change the layout."""
-    positive, scores = samples[:2]
-    rows = len(scores)
+    scores, rows = samples.scores, len(samples.scores)
     if rows > SINGLE_BUCKET_ROWS:
-        grid, count = _sample_grid(scores)
-        return _partition(samples, cargo, grid, None, count)
-    dtype, flip = KEY_FORMATS[scores.dtype.char]
-    keys, moved = np.empty(rows + BURST, dtype), _room_for(cargo, rows)
-    negatives = partition.split_classes(scores.view(dtype), flip, positive, keys, cargo, moved)
+        bins, ties = _sample_bins(scores)
+        count = bins.size + 2 * len(ties)
+        buckets = _partition(samples, payload, count, None, bins, ties)
+        if len(ties) == 0:
+            return buckets
+        tie_buckets(ties, bins)
+        return buckets._replace(ties=tuple(ties.tolist()))
+    bits, flip = score_bits(scores)
+    keys, moved = np.empty(rows + BURST, bits.dtype), _room_for(payload, rows)
+    negatives = partition.split_classes(
+        bits, flip, samples.positive, keys, _as_bits(payload), _as_bits(moved)
+    )
     if negatives < 0:
         refuse_scores(scores)
     bounds = np.zeros(3, _UINT32)
@@ -97,70 +102,92 @@ def by_score(samples: Samples, cargo: np.ndarray | None = None) -> Buckets:
     return Buckets(keys, flip, bounds[None], bounds, moved)
 
 
-def by_group(samples: Samples, cargo: np.ndarray | None, groups: np.ndarray, count: int) -> Buckets:
+def by_group(
+    samples: Samples, payload: np.ndarray | None, groups: np.ndarray, count: int
+) -> Buckets:
     """One bucket for each of the codes `range(count)` in `groups`."""
-    return _partition(samples, cargo, (0, 0, 0, 0, 0, 0), groups, count)
+    if count > MAX_GROUPS:
+        raise ValueError(f"There are {count:,} groups, and one call takes at most {MAX_GROUPS:,}.")
+    return _partition(samples, payload, count, groups)
 
 
 def by_column(columns: Columns, part: slice) -> Buckets:
-    """One bucket for each column in `part`, with the weights as cargo."""
-    dtype, flip = KEY_FORMATS[columns.scores.dtype.char]
-    bits, weights = columns.scores[:, part].view(dtype), columns.weights
-    keys, bounds = np.empty(bits.size + BURST, dtype), np.empty(2 * bits.shape[1] + 1, np.uint32)
-    moved = _room_for(weights, bits.size)
-    labels, wanted = columns.labels[:, part], columns.wanted[:, part]
-    partition.split_columns(bits, flip, labels, wanted, keys, bounds, weights, moved)
+    """One bucket for each column in `part`, with the weights as payload."""
+    bits, flip = score_bits(columns.scores[:, part])
+    weights = None if columns.weights is None else columns.weights.astype(np.float64, copy=False)
+    keys, moved = np.empty(bits.size + BURST, bits.dtype), _room_for(weights, bits.size)
+    bounds = np.empty(2 * bits.shape[1] + 1, _UINT32)
+    partition.split_columns(bits, flip, columns.positive(part), weights, bounds, keys, moved)
     return Buckets(keys, flip, bounds[None], bounds, moved)
 
 
-def refuse_scores(scores: np.ndarray) -> NoReturn:
-    """For when a kernel met a score that is not finite."""
-    check_scores(scores)
-    raise RuntimeError("y_score changed while it was being read.")
+def _room_for(payload: np.ndarray | None, rows: int) -> np.ndarray | None:
+    return None if payload is None else np.empty(rows + BURST, payload.dtype)
 
 
-def _room_for(cargo: np.ndarray | None, rows: int) -> np.ndarray | None:
-    return None if cargo is None else np.empty(rows + BURST, cargo.dtype)
+def _as_bits(payload: np.ndarray | None) -> np.ndarray | None:
+    return None if payload is None else payload.view(_PAYLOAD_BITS[payload.itemsize])
 
 
-def _sample_grid(scores: np.ndarray) -> tuple[Grid, int]:
-    """A grid that suits a sample of the scores. A poor one costs time, never exactness."""
-    dtype, flip = KEY_FORMATS[scores.dtype.char]
-    keys = scores[(_SAMPLE_POINTS * len(scores)).astype(np.intp)].view(dtype)
+def _sample_bins(scores: np.ndarray) -> tuple[RadixBins, np.ndarray]:
+    """Bins that suit a sample of the scores, and the rising keys of its large ties.
+
+    A poor sample costs time, never exactness.
+    """
+    keys, flip = score_bits(scores[(_SAMPLE_POINTS * len(scores)).astype(np.intp)])
     make_keys(keys, flip)
     keys.sort()
+    later = keys[_SAMPLED_TIE - 1 :]
+    ties = later[later == keys[: len(later)]]
+    rows = len(scores)
+    if len(ties):
+        ties = ties[np.append(True, ties[1:] != ties[:-1])]
+        others = keys[(keys != ties[:, None]).all(axis=0)]
+        rows = max(rows * len(others) // len(keys), SINGLE_BUCKET_ROWS)
+        keys = others if len(others) > 2 * _SAMPLE_OUTLIERS else keys
     keys = keys[_SAMPLE_OUTLIERS:-_SAMPLE_OUTLIERS]
     # More than the usual buckets slow the partition, so they come only to keep each in the cache.
-    bits = min(len(scores).bit_length() - _ROWS_PER_BUCKET_BITS, _USUAL_BUCKET_BITS)
-    bits = min(max(bits, scores.nbytes.bit_length() - _BYTES_PER_BUCKET_BITS), _MAX_BUCKET_BITS)
-    grid, count = grid_over(keys, keys[:0], bits, 0)
-    cell_width = 1 << grid[4]
-    if keys.item(len(keys) // 10) - keys.item(0) < cell_width:  # The highest scores saturate.
-        return grid_over(keys, keys[:0], bits - 1, max(bits - 4, 1))
-    return grid, count
+    bits = min(rows.bit_length() - _ROWS_PER_BUCKET_BITS, _USUAL_BUCKET_BITS)
+    bits = max(bits, (rows * keys.itemsize).bit_length() - _BYTES_PER_BUCKET_BITS)
+    bits = min(bits, _MAX_BUCKET_BITS)
+    bins = bins_over(keys, keys[:0], bits, 0)
+    if keys.item(len(keys) // 10) - keys.item(0) < 1 << bins.shift:  # The highest scores saturate.
+        bins = bins_over(keys, keys[:0], bits - 1, max(bits - 4, 1))
+    return bins, ties
 
 
 def _partition(
-    samples: Samples, cargo: np.ndarray | None, grid: Grid, groups: np.ndarray | None, count: int
+    samples: Samples, payload: np.ndarray | None, count: int, groups: np.ndarray | None, *bins: Any
 ) -> Buckets:
-    positive, scores = samples[:2]
-    dtype, flip = KEY_FORMATS[scores.dtype.char]
-    bits, rows, parts = scores.view(dtype), len(scores), part_count(len(scores))
+    """Into `count` buckets: by `groups`, or else by the `bins` that `_sample_bins` gave."""
+    scores, rows = samples.scores, len(samples.scores)
+    (dtype, flip), parts = KEY_FORMATS[scores.dtype.char], part_count(rows)
     # Each chunk has a piece of every slot, and short pieces are slow to gather.
     chunks = -(-rows // max(CHUNK_ROWS, 2 * count * BURST))
     if chunks < parts:
         chunks = max(chunks, min(parts, thread_count(), max(rows // (8 * count), 2)))
-    chunk_rows, parts = -(-rows // chunks), min(parts, chunks)
-    pieces = np.zeros((chunks, 2 * count + 1), np.uint32)
-    keys, moved = np.empty(rows + BURST, dtype), _room_for(cargo, rows)
+    is_copied = are_narrow(scores) or (groups is not None and groups.dtype != _UINT32)
+    chunk_rows, parts = -(-rows // chunks), chunks if is_copied else min(parts, chunks)
+    pieces = np.zeros((chunks, 2 * count + 1), _UINT32)
+    keys, moved = np.empty(rows + BURST, dtype), _room_for(payload, rows)
 
     def split(part: int) -> bool:
         first, end = chunks * part // parts, chunks * (part + 1) // parts
-        slots = np.empty(chunk_rows, "u2" if groups is None else "u4" if count < 2**31 else "u8")
-        layout = first * chunk_rows, slots, pieces[first:end], keys, moved
-        return partition.split_chunks(bits, flip, positive, grid, groups, cargo, *layout)
+        own = slice(first * chunk_rows, end * chunk_rows)
+        source = (
+            *score_bits(scores[own]),
+            np.ascontiguousarray(samples.positive[own]),
+            None if payload is None else _as_bits(payload[own]),
+        )
+        target = own.start, pieces[first:end], keys, _as_bits(moved)
+        if groups is None:
+            return partition.split_by_score(
+                *source, *bins, np.empty(chunk_rows, np.uint16), *target
+            )
+        codes = np.ascontiguousarray(groups[own], _UINT32)
+        return partition.split_by_group(*source, codes, np.empty(chunk_rows, _UINT32), *target)
 
     if not all(map_parts(split, range(parts))):
         refuse_scores(scores)
-    bounds = pieces.sum(axis=0, dtype=np.uint32)  # The sums may wrap; their differences are right.
+    bounds = pieces.sum(axis=0, dtype=_UINT32)  # The sums may wrap; their differences are right.
     return Buckets(keys, flip, pieces, bounds - bounds[0], moved)

@@ -9,7 +9,7 @@ from fastroc._engine import binary
 from fastroc._engine.buckets import Buckets, by_column
 from fastroc._inputs.columns import Columns
 from fastroc._inputs.samples import Samples
-from fastroc._kernels.areas import DIGIT
+from fastroc._kernels.areas import WORD
 from fastroc._threads import ROWS_PER_THREAD, map_parts, thread_count
 
 # Columns read together: a cache line of a C-ordered float32 row.
@@ -25,12 +25,12 @@ class Areas(NamedTuple):
 
 
 def bucket_aucs(buckets: Buckets) -> Areas:
-    if buckets.cargo is not None:
+    if buckets.payload is not None:
         negatives, positives, aucs = binary.weighted_aucs(buckets).T.copy()
         return Areas(aucs, positives, negatives)
     negatives, positives = buckets.sizes().T.copy()
     with np.errstate(invalid="ignore"):
-        aucs = binary.twice_pairs_won(buckets) / (2 * positives * negatives)
+        aucs = binary.twice_u_within(buckets) / (2 * positives * negatives)
     return Areas(aucs, positives, negatives)
 
 
@@ -38,8 +38,8 @@ def bucket_average_precisions(buckets: Buckets) -> Areas:
     negatives, positives = binary.class_totals(buckets).T
     first, second = binary.precision_sums(buckets, None).T
     with np.errstate(invalid="ignore"):
-        if buckets.cargo is None:
-            return Areas((first + second / DIGIT) / DIGIT / positives, positives, negatives)
+        if buckets.payload is None:
+            return Areas((first + second / WORD) / WORD / positives, positives, negatives)
         return Areas(first / (first + second), positives, negatives)
 
 

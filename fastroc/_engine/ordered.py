@@ -1,29 +1,66 @@
 """Rows by falling score, from which threshold counts follow in one pass."""
 
+import bisect
 import itertools
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._engine.buckets import Buckets, Stretch, by_score
+from fastroc._engine.buckets import CHUNK_ROWS, BucketRange, Buckets, by_score
 from fastroc._engine.counts import Counts, Stretches
+from fastroc._engine.keys import scores_of
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import sweep
-from fastroc._kernels.sort import sort_buckets
+from fastroc._kernels.intrinsics import BURST
+from fastroc._kernels.sort import sort_buckets, sort_payload, sort_workspace
 from fastroc._threads import map_parts
 
-Rows = tuple[np.ndarray, np.ndarray, Any]  # the scores' bits, 1 for a positive, and the cargo
+_UINT8, _UINT32, _FLOAT64 = np.dtype(np.uint8), np.dtype(np.uint32), np.dtype(np.float64)
 
 
-def room_for_rows(buckets: Buckets, rows: int) -> Rows:
-    cargo = None if buckets.cargo is None else np.empty(rows, buckets.cargo.dtype)
-    return np.empty(rows, buckets.keys.dtype), np.empty(rows, np.uint8), cargo
+class SortedRows(NamedTuple):
+    bits: np.ndarray  # of the scores
+    positive: np.ndarray  # uint8
+    payload: Any  # float64 weights, uint32 row numbers, or None
+
+    def after(self, start: int) -> "SortedRows":
+        payload = None if self.payload is None else self.payload[start:]
+        return SortedRows(self.bits[start:], self.positive[start:], payload)
 
 
-def sort_stretch(buckets: Buckets, stretch: Stretch, rows: Rows) -> tuple[int, int]:
+def room_for_rows(buckets: Buckets, rows: int) -> SortedRows:
+    payload = buckets.payload
+    if payload is not None:
+        payload = np.empty(rows, _UINT32 if payload.dtype == _UINT32 else _FLOAT64)
+    return SortedRows(np.empty(rows, buckets.keys.dtype), np.empty(rows, _UINT8), payload)
+
+
+def sort_range(buckets: Buckets, own: BucketRange, rows: SortedRows) -> tuple[int, int]:
     """Fill `rows` from their start. Returns their distinct scores and their positives."""
-    keys, flip, pieces, _, cargo = buckets
-    return sort_buckets(keys, pieces, cargo, stretch[:2], stretch.largest, flip, *rows)
+    if own.is_tie:
+        return 1, _copy_tie(buckets, own, rows)
+    keys, payload, span = buckets.keys, buckets.payload, (buckets.pieces, own.first, own.end)
+    size = own.largest if payload is None else own.bounds.item(-1) - own.bounds.item(0)
+    work, order = sort_workspace(keys, own.largest), np.empty(size, _UINT32)
+    sums = sort_buckets(keys, *span, buckets.flip, work, rows.bits, rows.positive, order)
+    if payload is not None:
+        spare = np.empty(own.largest + BURST, payload.dtype)
+        sort_payload(payload, *span, order, spare, rows.payload)
+    return sums
+
+
+def _copy_tie(buckets: Buckets, own: BucketRange, rows: SortedRows) -> int:
+    """A few chunks at a time, as any part of a tie is in order. Returns its positives."""
+    chunks, slots, positives = len(buckets.pieces), slice(2 * own.first, 2 * own.end + 1), 0
+    step = max(chunks * CHUNK_ROWS // own.largest, 1)
+    for first in range(0, chunks, step):
+        pieces = buckets.pieces[first : first + step]
+        bounds = pieces[:, slots].sum(axis=0, dtype=np.int64)
+        if size := bounds.item(-1) - bounds.item(0):
+            part = BucketRange(own.first, own.end, bounds, size)
+            positives += sort_range(buckets._replace(pieces=pieces), part, rows)[1]
+            rows = rows.after(size)
+    return positives
 
 
 class Ordered:
@@ -36,19 +73,20 @@ class Ordered:
         self._dtype, self._bfloat16 = samples.scores.dtype, samples.bfloat16
         rows, weights = len(samples.scores), samples.weights
         buckets = by_score(samples, np.arange(rows, dtype=np.uint32) if numbered else weights)
-        self.bits, self.positive, cargo = room_for_rows(buckets, rows)
+        ordered = room_for_rows(buckets, rows)
+        self.bits, self.positive, payload = ordered
 
-        def sort(stretch: Stretch) -> tuple[int, int, int]:
-            start, stop = stretch.bounds.item(0), stretch.bounds.item(-1)
-            moved = None if cargo is None else cargo[start:]
-            rest = self.bits[start:], self.positive[start:], moved
-            return stop - start, *sort_stretch(buckets, stretch, rest)
+        def sort(own: BucketRange) -> tuple[int, int, int]:
+            start, stop = own.bounds.item(0), own.bounds.item(-1)
+            return stop - start, *sort_range(buckets, own, ordered.after(start))
 
-        sums = zip(*buckets.in_stretches(sort), strict=True)
+        sums = zip(*buckets.map_ranges(sort), strict=True)
         # The rows, the distinct scores and the positives before each stretch, and last in all.
         self.edges, self.points, tps = ([0, *itertools.accumulate(sizes)] for sizes in sums)
-        self.sources = cargo
-        self._weights = None if weights is None else weights[cargo] if numbered else cargo
+        self.sources = payload
+        self._weights = None if numbered else payload
+        if numbered and weights is not None:
+            self._weights = weights[payload].astype(_FLOAT64, copy=False)
         self.before: list[tuple[Any, Any]]  # (tp, fp) before each stretch, likewise
         if self._weights is None:
             self.before = [(tp, row - tp) for row, tp in zip(self.edges, tps, strict=True)]
@@ -67,7 +105,7 @@ class Ordered:
             self._sweep(index, self.edges[index + 1], thresholds[first:], tps[first:], fps[first:])
 
         map_parts(fill, range(len(self.edges) - 1))
-        return Counts(thresholds.view(self._dtype), tps, fps, self._bfloat16)
+        return Counts(scores_of(thresholds, self._dtype), tps, fps, self._bfloat16)
 
     def stretches(self) -> Stretches:
         return Stretches(self.points, self._read, *self.before[-1], self._dtype)
@@ -87,17 +125,21 @@ class Ordered:
         """As `Stretches.read`: the sweep runs on through the next stretch's first tie."""
         size, stop = self.points[index + 1] - self.points[index], self.edges[index + 1]
         if stop < len(self.bits):
-            rising = self.bits.view(self._dtype)[: stop - 1 : -1]
-            size, stop = size + 1, len(self.bits) - int(rising.searchsorted(rising[-1]))
+            size, tie = size + 1, self.bits[stop]
+            stop += 1
+            if stop < len(self.bits) and self.bits[stop] == tie:
+                stop = bisect.bisect_left(self.bits, True, stop, key=tie.__ne__)
         thresholds, tps, fps = self._room_for_counts(size + 1)
         tps[0], fps[0] = self.before[index]
         self._sweep(index, stop, thresholds[1:], tps[1:], fps[1:])
         first = int(index == 0)
-        return Counts(thresholds[first:].view(self._dtype), tps[first:], fps[first:])
+        return Counts(scores_of(thresholds[first:], self._dtype), tps[first:], fps[first:])
 
     def _sweep(self, index: int, stop: int, *counts: np.ndarray) -> None:
         rows = self.edges[index], stop
-        sweep.sweep(self.bits, self.positive, self._weights, rows, *self.before[index], *counts)
+        sweep.count_thresholds(
+            self.bits, self.positive, self._weights, rows, *self.before[index], *counts
+        )
 
     def _room_for_counts(self, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         block = np.empty((2, size), np.int64 if self._weights is None else np.float64)

@@ -50,6 +50,7 @@ def _placements(ordered: Ordered) -> Placements:
 
 def auc_difference(positive: np.ndarray, a: Placements, b: Placements) -> tuple[float, float]:
     """The AUC of `a` less that of `b`, and its standard error. Each is NaN where undefined."""
+    positive = np.ascontiguousarray(positive)
     positives = int(np.count_nonzero(positive))
     negatives = len(positive) - positives
     if not (positives and negatives):

@@ -15,7 +15,7 @@ from fastroc._engine import areas
 from fastroc._engine.counts import Counts
 from fastroc._engine.merge import merge_counts
 from fastroc._inputs.samples import MAX_ROWS
-from fastroc._kernels.areas import precision_digit_sums, weighted_precision_sums
+from fastroc._kernels.areas import precision_word_sums, weighted_precision_sums
 
 _SAMPLED_ROWS = 256  # of each partition
 _FEWEST_RANGE_ROWS = 1 << 18  # A smaller range costs more to schedule than to sweep.
@@ -88,7 +88,7 @@ class RocAuc:
         self._weighted = weighted
 
     def of_range(self, counts: Counts, tp: Any, fp: Any) -> Sums:
-        within = areas.roc_auc_of(counts) if self._weighted else areas.twice_pairs_won(counts)
+        within = areas.roc_auc_of(counts) if self._weighted else areas.twice_u_of(counts)
         return within, counts.positives, counts.negatives
 
     def of_all(self, sums: Sequence[Sums]) -> float:
@@ -99,16 +99,16 @@ class RocAuc:
 
 class AveragePrecision:
     def __init__(self, rows: int, weighted: bool) -> None:
-        self._in_digits = not weighted and rows <= MAX_ROWS  # More rows could overflow them.
+        self._in_words = not weighted and rows <= MAX_ROWS  # More rows could overflow them.
 
     def of_range(self, counts: Counts, tp: Any, fp: Any) -> Sums:
-        add_up: Any = precision_digit_sums if self._in_digits else weighted_precision_sums
+        add_up: Any = precision_word_sums if self._in_words else weighted_precision_sums
         return *add_up(counts.tps + tp, counts.fps + fp, tp), counts.positives
 
     def of_all(self, sums: Sequence[Sums]) -> float:
         first, second, positives = map(sum, zip(*sums, strict=True))
-        if self._in_digits:
-            return areas.precision_of_digits(first, second, positives)
+        if self._in_words:
+            return areas.precision_of_words(first, second, positives)
         return areas.precision_of_areas(first, second)
 
 

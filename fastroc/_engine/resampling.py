@@ -59,7 +59,7 @@ class Resampler:
         rows = int(ends[:, -1].max())
         # Narrow sums spare the cache. A row is drawn at most 255 times, so these fit.
         running = np.empty(rows + 1, np.uint32 if weights is None and rows <= 1 << 24 else dtype)
-        return [running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.intp)]
+        return [running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.int64)]
 
     def measure(self, draws: np.ndarray, scratch: list[np.ndarray]) -> np.ndarray:
         """The metric for each row of `draws`, or NaN where a class was lost."""

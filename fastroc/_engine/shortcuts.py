@@ -3,23 +3,22 @@
 import numpy as np
 
 from fastroc._engine.areas import auc_of_pairs
-from fastroc._engine.buckets import KEY_FORMATS, refuse_scores
 from fastroc._engine.counts import Counts
+from fastroc._engine.keys import KEY_FORMATS, are_narrow, refuse_scores, score_bits, scores_of
 from fastroc._engine.ordered import Ordered
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import shortcuts as kernels
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices, thread_count
 
-FEW_ROWS = 384  # Up to here, comparing every pair is quickest.
 _INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
 
 
 def auc_of_few(positive: np.ndarray, scores: np.ndarray) -> float:
-    dtype, flip = KEY_FORMATS[scores.dtype.char]
-    twice_won, negatives = kernels.count_every_pair(scores.view(dtype), flip, positive)
+    bits, flip = score_bits(scores)
+    twice_u, negatives = kernels.count_every_pair(bits, flip, positive)
     if negatives < 0:
         refuse_scores(scores)
-    return auc_of_pairs(twice_won, len(scores) - negatives, negatives)
+    return auc_of_pairs(twice_u, len(scores) - negatives, negatives)
 
 
 def auc_if_sorted(positive: np.ndarray, scores: np.ndarray) -> float | None:
@@ -27,8 +26,7 @@ def auc_if_sorted(positive: np.ndarray, scores: np.ndarray) -> float | None:
     probe = scores[:: len(scores) // 8].tolist()
     if sorted(probe) not in (probe, probe[::-1]):
         return None
-    dtype, flip = KEY_FORMATS[scores.dtype.char]
-    bits = scores.view(dtype)
+    bits, flip = score_bits(scores)
     sums = map_parts(
         lambda part: kernels.sum_sorted_ranks(bits, flip, positive, part.start, part.stop),
         row_slices(len(bits)),
@@ -38,45 +36,53 @@ def auc_if_sorted(positive: np.ndarray, scores: np.ndarray) -> float | None:
         return None
     positives, negatives = sum(counts), len(bits) - sum(counts)
     twice_earlier = (sum(totals) - positives * (positives - 1)) % 2**64  # The kernel's sums wrap.
-    twice_won = 2 * positives * negatives - twice_earlier if falling[0] else twice_earlier
-    return auc_of_pairs(twice_won, positives, negatives)
+    twice_u = 2 * positives * negatives - twice_earlier if falling[0] else twice_earlier
+    return auc_of_pairs(twice_u, positives, negatives)
 
 
 def quick_counts(samples: Samples) -> Counts | None:
     """Of a few rows, or of many unweighted ones that have few distinct scores."""
-    positive, scores, weights, _, _, bfloat16 = samples
-    if (rows := len(scores)) > FEW_ROWS:
-        return _tallied_counts(samples) if weights is None and rows >= ROWS_PER_THREAD else None
-    (dtype, flip), kind = KEY_FORMATS[scores.dtype.char], _INT64 if weights is None else _FLOAT64
-    bits, tps, fps = np.empty(rows, dtype), np.empty(rows, kind), np.empty(rows, kind)
-    size = kernels.count_few(scores.view(dtype), flip, positive, weights, bits, tps, fps)
+    scores, weights = samples.scores, samples.weights
+    if (rows := len(scores)) > kernels.ALL_PAIRS_ROWS:
+        return _histogram_counts(samples) if weights is None and rows >= ROWS_PER_THREAD else None
+    (bits, flip), kind = score_bits(scores), _INT64
+    if weights is not None:
+        weights, kind = weights.astype(_FLOAT64, copy=False), _FLOAT64
+    distinct, tps, fps = np.empty(rows, bits.dtype), np.empty(rows, kind), np.empty(rows, kind)
+    size = kernels.count_few(bits, flip, samples.positive, weights, distinct, tps, fps)
     if size < 0:
         refuse_scores(scores)
     if size < rows:
-        bits, tps, fps = bits[:size], tps[:size], fps[:size]
-    return Counts(bits.view(scores.dtype), tps, fps, bfloat16)
+        distinct, tps, fps = distinct[:size], tps[:size], fps[:size]
+    return Counts(scores_of(distinct, scores.dtype), tps, fps, samples.bfloat16)
 
 
-def _tallied_counts(samples: Samples) -> Counts | None:
-    positive, scores = samples[:2]
+def _histogram_counts(samples: Samples) -> Counts | None:
+    positive, scores = np.ascontiguousarray(samples.positive), samples.scores
     probe = scores[:: len(scores) // 64].tolist()
     if len(set(probe)) > len(probe) - 3:
         return None
-    bits = scores.view(KEY_FORMATS[scores.dtype.char][0])
-    parts = row_slices(len(scores), thread_count())
-    seen = np.zeros((len(parts), 1 << kernels.TALLY_BITS), bits.dtype)
-    sizes = np.zeros((len(parts), 2 << kernels.TALLY_BITS), np.uint32)
+    parts, entries = row_slices(len(scores), thread_count()), 1 << kernels.HISTOGRAM_BITS
+    seen = np.zeros((len(parts), entries), KEY_FORMATS[scores.dtype.char][0])
+    sizes = np.zeros((len(parts), 2 * entries), np.uint32)
 
-    def tally(at: int) -> bool:
-        return kernels.tally_scores(bits[parts[at]], positive[parts[at]], seen[at], sizes[at])
+    def fill(at: int) -> bool:
+        own, labels, room = scores[parts[at]], positive[parts[at]], entries // 4
+        step = ROWS_PER_THREAD if are_narrow(own) else len(own)
+        for start in range(0, len(own), step):
+            bits = score_bits(own[start : start + step])[0]
+            room = kernels.add_to_histogram(bits, labels[start:], seen[at], sizes[at], room)
+            if room < 0:
+                return False
+        return True
 
-    if not all(map_parts(tally, range(len(parts)))):
+    if not all(map_parts(fill, range(len(parts)))):
         return None
     used = np.flatnonzero(sizes != 0)
-    distinct = seen.take(used >> 1).view(scores.dtype)
+    distinct = scores_of(seen.take(used >> 1), scores.dtype)
     if not np.isfinite(distinct).all():
         return None
     # Each entry becomes one row, whose weight is its size.
-    entries = Samples(used & 1 == 1, distinct, sizes.take(used).astype(np.float64))
-    thresholds, tps, fps, _ = Ordered(entries).counts()
+    rows = Samples(used & 1 == 1, distinct, sizes.take(used).astype(np.float64))
+    thresholds, tps, fps, _ = Ordered(rows).counts()
     return Counts(thresholds, tps.astype(np.int64), fps.astype(np.int64), samples.bfloat16)

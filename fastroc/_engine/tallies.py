@@ -10,6 +10,7 @@ import numpy as np
 
 from fastroc._inputs.arrays import KERNEL_DTYPES
 from fastroc._inputs.classes import places_among
+from fastroc._inputs.contiguous import map_contiguous
 from fastroc._inputs.numbering import extremes, look_up
 from fastroc._inputs.predictions import (
     Predictions,
@@ -17,13 +18,18 @@ from fastroc._inputs.predictions import (
     check_some_are_true,
     encode_together,
 )
-from fastroc._kernels.tallies import tally_cells, tally_classes, tally_ones
+from fastroc._kernels.confusion import count_cells, count_classes, count_ones
 from fastroc._threads import map_parts, row_slices
 
 # A look at this many rows spares most other labels a pass that expects 0 and 1.
 _FIRST_LOOK = 256
 # Counts for this many ids cost little, even if most are unused.
 _FEW_IDS = 256
+# The type in which `count_ones` reads each type of label. No other value becomes 0 or 1.
+_ZERO_ONE_DTYPES = {
+    own: np.dtype({"b": "B", "h": "i", "H": "i", "I": "i", "L": "q", "Q": "q"}.get(own.char, own))
+    for own in KERNEL_DTYPES
+}
 
 
 class Table(NamedTuple):
@@ -41,9 +47,9 @@ def zero_one_table(predictions: Predictions) -> Table | None:
     if weights is not None or multilabel or not (_is_plain(true) and _is_plain(pred)):
         return None
     rows = len(true)
-    if rows > 16 * _FIRST_LOOK and not tally_ones(true[:_FIRST_LOOK], pred[:_FIRST_LOOK])[-1]:
+    if rows > 16 * _FIRST_LOOK and not _count_ones(true[:_FIRST_LOOK], pred[:_FIRST_LOOK])[0][-1]:
         return None
-    parts = map_parts(lambda part: tally_ones(true[part], pred[part]), row_slices(rows))
+    parts = _count_ones(true, pred)
     true_ones, pred_ones, tp, valid_parts = map(sum, zip(*parts, strict=True))
     if valid_parts < len(parts):
         return None
@@ -61,7 +67,7 @@ def class_table(predictions: Predictions) -> tuple[np.ndarray, Table]:
             classes = np.arange(ids)
         else:
             classes, true, pred = encode_together(predictions)
-        counts = _tally(tally_classes, true, pred, weights, (len(classes), 3))
+        counts = _count(count_classes, true, pred, weights, (len(classes), 3))
     fn, tp, fp = counts.T
     if (ones or ids) and not (occurs := (fn + tp + fp) > 0).all():
         classes, fn, tp, fp = classes[occurs], fn[occurs], tp[occurs], fp[occurs]
@@ -82,17 +88,17 @@ def confusion_cells(predictions: Predictions, labels: list[Any] | None) -> np.nd
         if ones and (ones.fp or ones.fn or (ones.tp and ones.tn)):  # Both classes occur.
             return np.array([[ones.tn, ones.fp], [ones.fn, ones.tp]])
         if weights is None and 0 < (ids := _id_count(predictions)) <= _FEW_IDS:
-            cells = _tally(tally_cells, true, pred, weights, (ids, ids))
+            cells = _count(count_cells, true, pred, weights, (ids, ids))
             occurs = cells.any(axis=0) | cells.any(axis=1)
             return cells if occurs.all() else cells[np.ix_(occurs, occurs)]
     classes, true, pred = encode_together(predictions)
     if labels is None or labels == classes.tolist():
-        return _tally(tally_cells, true, pred, weights, (len(classes), len(classes)))
+        return _count(count_cells, true, pred, weights, (len(classes), len(classes)))
     # Rows of other classes fall in one more row and column, which are then cut off.
     places, size = places_among(labels, classes.tolist()), len(labels) + 1
     true, pred = look_up(places, true), look_up(places, pred)
     check_some_are_true(labels, true)
-    return _tally(tally_cells, true, pred, weights, (size, size))[:-1, :-1].copy()
+    return _count(count_cells, true, pred, weights, (size, size))[:-1, :-1].copy()
 
 
 def indicator_table(true: Any, pred: Any, weights: np.ndarray | None, axis: int) -> Table:
@@ -122,6 +128,14 @@ def right_and_wrong(predictions: Predictions) -> tuple[Any, Any]:
     return table.tp.sum(), table.fn.sum()
 
 
+def _count_ones(true: np.ndarray, pred: np.ndarray) -> list[tuple[int, int, int, bool]]:
+    if pred.dtype.kind == "b":
+        of_true, of_pred = _ZERO_ONE_DTYPES[true.dtype], pred.dtype
+    else:
+        of_true = of_pred = _ZERO_ONE_DTYPES[np.promote_types(true.dtype, pred.dtype)]
+    return map_contiguous(lambda _, *own: count_ones(*own), (true, of_true), (pred, of_pred))
+
+
 def _are_whole(*columns: Any) -> bool:
     return all(_is_plain(column) and column.dtype.kind in "iu" for column in columns)
 
@@ -141,24 +155,30 @@ def _id_count(predictions: Predictions) -> int:
     return max(bounds) + 1 if min(bounds) >= 0 and max(bounds) < len(true) + _FEW_IDS else 0
 
 
-def _tally(
+def _count(
     fill: Callable[..., None],
     true: np.ndarray,
     pred: np.ndarray,
     weights: np.ndarray | None,
     shape: tuple[int, int],
 ) -> np.ndarray:
-    def tally(part: slice) -> np.ndarray:
-        whole = weights is None or weights.dtype.kind == "i"
-        counts = np.zeros(shape, np.int64 if whole else np.float64)
-        fill(true[part], pred[part], weights, counts)
+    dtype = np.int64 if weights is None or weights.dtype.kind == "i" else np.float64
+
+    def count(part: slice) -> np.ndarray:
+        counts = np.zeros(shape, dtype)
+        columns = [(true[part], np.int64), (pred[part], np.int64)]
+        if weights is None:
+            map_contiguous(lambda _, *own: fill(*own, None, counts), *columns, in_order=True)
+        else:
+            columns.append((weights[part], dtype))
+            map_contiguous(lambda _, *own: fill(*own, counts), *columns, in_order=True)
         return counts
 
     if weights is None:
         parts = row_slices(len(true))
         if len(parts) > 1 and 8 * len(parts) * shape[0] * shape[1] < len(true):
-            return np.sum(map_parts(tally, parts), axis=0)
-    return tally(slice(None))
+            return np.sum(map_parts(count, parts), axis=0)
+    return count(slice(None))
 
 
 def _true_negatives(tp: np.ndarray, fp: np.ndarray, fn: np.ndarray) -> np.ndarray:

@@ -40,6 +40,12 @@ class Columns(NamedTuple):
         positive = self.labels[:, index] == self.wanted[:, index]
         return Samples(positive, self.scores[:, index], self.weights)
 
+    def positive(self, part: slice) -> np.ndarray:
+        """Of some columns."""
+        if self.labels.dtype.kind == "b":
+            return self.labels[:, part]
+        return np.equal(self.labels[:, part], self.wanted[:, part], order="F")
+
     def rows(self) -> "Columns":
         """One unweighted problem a row."""
         return Columns(self.labels.T, self.wanted.T, self.scores.T)

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._kernels import numbering as kernels
-from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
+from fastroc._inputs.contiguous import map_contiguous
+from fastroc._kernels import factorize as kernels
+from fastroc._threads import map_parts, row_slices
 
 # On fewer rows, NumPy's own sort costs less than the steps here.
 FEW_ROWS = 512
@@ -58,9 +59,9 @@ def number_objects(objects: list[Any]) -> tuple[list[Any], np.ndarray]:
 
 
 def extremes(keys: np.ndarray) -> tuple[int, int]:
-    if len(keys) < ROWS_PER_THREAD:
-        return kernels.extremes(keys)
-    parts = map_parts(lambda part: kernels.extremes(keys[part]), row_slices(len(keys)))
+    if len(keys) < FEW_ROWS:
+        return kernels.extremes(np.ascontiguousarray(*_as_keys(keys)))
+    parts = map_contiguous(lambda _, own: kernels.extremes(own), _as_keys(keys))
     return min(low for low, _ in parts), max(high for _, high in parts)
 
 
@@ -68,11 +69,12 @@ def look_up(table: np.ndarray, keys: np.ndarray, low: int = 0) -> np.ndarray:
     """`table[keys - low]`, without NumPy's copy of the keys at 64 bits."""
     if len(keys) < FEW_ROWS and not low:
         return table[keys]
-    found = np.empty(len(keys), table.dtype)
-    map_parts(
-        lambda part: kernels.look_up(keys[part], low, table, found[part]), row_slices(len(keys))
+    entries = np.ascontiguousarray(table).view(f"u{table.itemsize}")
+    found = np.empty(len(keys), entries.dtype)
+    map_contiguous(
+        lambda rows, own: kernels.look_up(own, low, entries, found[rows]), _as_keys(keys)
     )
-    return found
+    return found.view(table.dtype)
 
 
 def number_keys(keys: np.ndarray) -> Numbered:
@@ -80,6 +82,7 @@ def number_keys(keys: np.ndarray) -> Numbered:
     low, high = extremes(keys)
     if high - low < max(2 * len(keys), 1 << 16):
         return _number_by_offset(keys, low, high)
+    keys = keys.astype(_as_keys(keys)[1], copy=False)
     return _number_by_hash(keys) or _number_by_sort(keys, low, high)
 
 
@@ -92,6 +95,7 @@ def number_strings(text: np.ndarray, offsets: np.ndarray) -> Numbered | None:
     parts = row_slices(len(hashes))
     map_parts(lambda p: kernels.hash_strings(words, offsets[p.start :], hashes[p]), parts)
     rows, codes = number_keys(hashes)
+    codes = codes.astype(np.uint32, copy=False)
     spans = np.column_stack([offsets[rows], offsets[rows + 1]])
     same = map_parts(
         lambda p: kernels.strings_match(words, offsets[p.start :], spans, codes[p]), parts
@@ -99,12 +103,20 @@ def number_strings(text: np.ndarray, offsets: np.ndarray) -> Numbered | None:
     return (rows, codes) if all(same) else None
 
 
+def _as_keys(keys: np.ndarray) -> tuple[np.ndarray, type]:
+    """With the type in which kernels read these integers."""
+    return keys, np.int32 if keys.itemsize + (keys.dtype.kind == "u") <= 4 else np.int64
+
+
 def _number_fixed_width(column: np.ndarray) -> Numbered | None:
     """`number_strings` for NumPy's strings, whose equal lengths make it twice as quick."""
-    records = column[:, None].view(f"u{math.gcd(column.itemsize, 8)}")
+    width = -(-column.itemsize // 4) * 4  # Only bytes can fall short of a whole word.
+    padded = np.ascontiguousarray(column, None if width == column.itemsize else f"S{width}")
+    records = padded[:, None].view(f"u{math.gcd(width, 8)}")
     hashes, parts = np.empty(len(column), np.int64), row_slices(len(column))
     map_parts(lambda part: kernels.hash_records(records[part], hashes[part]), parts)
     rows, codes = number_keys(hashes)
+    codes = codes.astype(np.uint32, copy=False)
     distinct = records[rows]
     same = map_parts(lambda p: kernels.records_match(records[p], distinct, codes[p]), parts)
     return (rows, codes) if all(same) else None
@@ -112,7 +124,11 @@ def _number_fixed_width(column: np.ndarray) -> Numbered | None:
 
 def _number_by_offset(keys: np.ndarray, low: int, high: int) -> Numbered:
     table = np.zeros(high - low + 1, np.uint32)
-    kernels.note_rows(keys, low, table)
+    map_contiguous(
+        lambda rows, own: kernels.note_rows(own, rows.start, low, table),
+        _as_keys(keys),
+        in_order=True,
+    )
     used = np.flatnonzero(table != 0)
     rows = table[used] - 1
     if low == 0 and len(used) == len(table):
@@ -125,8 +141,8 @@ def _number_by_hash(keys: np.ndarray) -> Numbered | None:
     capacity = _MANY_KEYS if len(keys) >= 3 * _MANY_KEYS else min(_FEW_KEYS, len(keys))
     bits = (_SLOTS_PER_KEY * capacity - 1).bit_length()
     slots, codes = np.zeros(1 << bits, np.uint32), np.empty(len(keys), np.uint32)
-    seen, rows = np.empty(capacity, np.uint64), np.empty(capacity, np.intp)
-    count = kernels.number_by_hash(keys, slots, np.uint64(64 - bits), seen, rows, codes)
+    seen, rows = np.empty(capacity, np.uint64), np.empty(capacity, np.int64)
+    count = kernels.code_by_hash(keys, slots, 64 - bits, seen, rows, codes)
     return (rows[:count], codes) if count else None
 
 
@@ -143,13 +159,13 @@ def _number_by_sort(keys: np.ndarray, low: int, high: int) -> Numbered:
         repair = ordered.argsort(kind="stable")  # Close to linear on nearly sorted keys.
         ordered, rows = ordered[repair], rows[repair]
     codes = np.empty(len(keys), np.uint32)
-    return rows[: kernels.number_runs(ordered, rows, codes)], codes
+    return rows[: kernels.code_runs(ordered, rows, codes)], codes
 
 
 def _rows_in_order(keys: np.ndarray, low: int, drop: int) -> np.ndarray:
     """A stable argsort of `(keys - low) >> drop`. Sorting key and row as one word is quicker."""
     row_bits, words = len(keys).bit_length(), np.empty(len(keys), np.uint64)
-    kernels.pack_rows(keys, low, drop, row_bits, words)
+    kernels.pack_rows(np.ascontiguousarray(keys), low, drop, row_bits, words)
     words.sort()
     words &= (1 << row_bits) - 1
     return words.view(np.int64)

@@ -8,9 +8,9 @@ from decimal import Decimal
 import numpy as np
 
 from fastroc._inputs.arrays import FILL_OR_DROP, is_missing
+from fastroc._inputs.contiguous import map_contiguous
 from fastroc._inputs.errors import refuse_first
 from fastroc._kernels.checks import all_between, all_finite
-from fastroc._threads import map_parts, row_slices
 
 _REAL = numbers.Real | Decimal | np.bool_
 _BYTES_WORTH_THREADS = 1 << 22  # A scan of fewer is over before a thread has woken.
@@ -70,8 +70,8 @@ def _is_finite(values: np.ndarray) -> bool:
 
 def _holds_for_all(check: Callable[..., bool], values: np.ndarray, *limits: float) -> bool:
     if values.nbytes < _BYTES_WORTH_THREADS:
-        return check(values, *limits)
-    return all(map_parts(lambda part: check(values[part], *limits), row_slices(len(values))))
+        return check(np.ascontiguousarray(values), *limits)
+    return all(map_contiguous(lambda _, own: check(own, *limits), (values, values.dtype)))
 
 
 def _refuse_not_finite(values: np.ndarray, name: str) -> None:

@@ -14,14 +14,20 @@ import numpy as np
 
 from fastroc._inputs.arrays import KERNEL_DTYPES
 from fastroc._inputs.classes import encode_labels
+from fastroc._inputs.contiguous import map_contiguous
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.numbering import Coded
 from fastroc._kernels.checks import SAW_MINUS_ONE, SAW_ZERO, mark_ones
-from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
+from fastroc._threads import ROWS_PER_THREAD
 
 Rule = Callable[[list[Any], Any], Any]
 
 NEGATIVE_OF_FLAGS = {0: None, SAW_ZERO: 0, SAW_MINUS_ONE: -1}
+# The type in which `mark_ones` reads each type of label. No other value becomes 0, 1 or -1.
+LABEL_DTYPES = {
+    own: np.dtype({"h": "i", "H": "i", "I": "q", "L": "d", "Q": "d"}.get(own.char, own))
+    for own in KERNEL_DTYPES
+}
 _FEW_STRINGS = 4096
 
 
@@ -106,9 +112,10 @@ def _two_classes(labels: np.ndarray | Coded) -> dict[Any, np.ndarray] | None:
 
 def mark_all_ones(labels: np.ndarray, positive: np.ndarray) -> int:
     """`mark_ones`, on several threads where that pays."""
+    dtype = LABEL_DTYPES[labels.dtype]
     if len(labels) < ROWS_PER_THREAD:
-        return mark_ones(labels, positive)
-    flags = map_parts(lambda part: mark_ones(labels[part], positive[part]), row_slices(len(labels)))
+        return mark_ones(np.ascontiguousarray(labels, dtype), positive)
+    flags = map_contiguous(lambda rows, own: mark_ones(own, positive[rows]), (labels, dtype))
     return functools.reduce(operator.or_, flags)
 
 

@@ -17,7 +17,13 @@ from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.names import check_same_order
 from fastroc._inputs.numbering import Coded
 from fastroc._inputs.numbers import all_weigh, check_scores, check_weights
-from fastroc._inputs.positives import NEGATIVE_OF_FLAGS, Rule, find_positives, named_of_two
+from fastroc._inputs.positives import (
+    LABEL_DTYPES,
+    NEGATIVE_OF_FLAGS,
+    Rule,
+    find_positives,
+    named_of_two,
+)
 from fastroc._inputs.shapes import (
     MAX_ROWS,
     check_not_one_hot,
@@ -29,7 +35,13 @@ from fastroc._kernels.checks import SAW_ZERO, all_finite, mark_ones
 from fastroc._threads import ROWS_PER_THREAD
 
 _BOOL, _FLOATS = np.dtype(bool), {np.dtype(np.float32), np.dtype(np.float64)}
-_ndarray, _empty, _new_tuple = np.ndarray, np.empty, tuple.__new__  # Looked up once.
+# Looked up once.
+_ndarray, _empty, _contiguous, _new_tuple = (
+    np.ndarray,
+    np.empty,
+    np.ascontiguousarray,
+    tuple.__new__,
+)
 
 
 class Samples(NamedTuple):
@@ -117,14 +129,14 @@ def _plain_samples(
         and (pos_label is None or pos_label == 1)
         and (dtype := labels.dtype) in KERNEL_DTYPES
         and scores.dtype in _FLOATS
-        and (sort_next or all_finite(scores))
+        and (sort_next or all_finite(_contiguous(scores)))
         and (weights is None or _plain_weights(weights, rows))
     ):
         return None
     positive, flags = labels, SAW_ZERO
     if dtype is not _BOOL:
         positive = _empty(rows, _BOOL)
-        flags = mark_ones(labels, positive)
+        flags = mark_ones(_contiguous(labels, LABEL_DTYPES[dtype]), positive)
     if flags not in NEGATIVE_OF_FLAGS:
         return None
     return _new_tuple(Samples, (positive, scores, weights, None, NEGATIVE_OF_FLAGS[flags], False))

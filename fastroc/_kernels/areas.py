@@ -1,22 +1,22 @@
 """Sums over cumulative counts, from which the areas follow.
 
-`tp` and `fp` are the counts just before the first point, so that stretches of a curve add up.
+`tp` and `fp` are the counts just before the first point, so that parts of a curve add up.
 """
-
-import math
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import add_to_sum
-from fastroc._kernels.jit import inner, lean_kernel
+from fastroc._kernels.intrinsics import add_to_sum, bits_of_float, float_of_bits, lesser
+from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.signatures import Count, In
 
-# Unweighted precisions are summed in fixed point, as two digits of this size. Integer sums
-# vectorise, and do not depend on how the curve was cut into stretches.
-DIGIT = 1 << 31
+# Unweighted precisions are summed in fixed point, as a high and a low word in this base. Integer
+# sums vectorise, and do not depend on how the curve was cut into parts.
+WORD = 1 << 31
 
 
-@lean_kernel
-def twice_pairs_won(tps: np.ndarray, fps: np.ndarray, tp: int, fp: int) -> int:
+@kernel
+def twice_u(tps: In[np.int64], fps: In[np.int64], tp: int, fp: int) -> int:
+    """Twice the Mann-Whitney U: 2 for each pair that the positive wins, and 1 for a tie."""
     total = (fps[0] - fp) * (tps[0] + tp)
     for point in range(len(tps) - 1):
         total += (fps[point + 1] - fps[point]) * (tps[point + 1] + tps[point])
@@ -25,12 +25,12 @@ def twice_pairs_won(tps: np.ndarray, fps: np.ndarray, tp: int, fp: int) -> int:
 
 @inner
 def _scale_to_one(total: float) -> float:
-    """A power of two, so that scaling is exact."""
-    return math.ldexp(1.0, min(-math.frexp(total)[1], 1000))
+    """A power of two, so that scaling is exact. A float's exponent starts at bit 52."""
+    return float_of_bits(lesser(2045 - (bits_of_float(total) >> 52), 2023) << 52)
 
 
-@lean_kernel
-def weighted_auc(tps: np.ndarray, fps: np.ndarray) -> float:
+@kernel
+def weighted_auc(tps: In[np.float64], fps: In[np.float64]) -> float:
     """The share of pairs won, NaN without pairs. Dividing by won + lost keeps it in [0, 1]."""
     tp_scale, fp_scale = _scale_to_one(tps[-1]), _scale_to_one(fps[-1])
     won = lost = tp = fp = 0.0
@@ -49,34 +49,34 @@ _WHOLE, _WHOLE_BITS = 2.0**52, 0x4330000000000000
 
 @inner
 def _as_float(count: int) -> float:
-    return np.int64(count | _WHOLE_BITS).view(np.float64) - _WHOLE
+    return float_of_bits(count | _WHOLE_BITS) - _WHOLE
 
 
 @inner
-def precision_digits(tp: int, fp: int) -> tuple[int, int]:
-    scaled = _as_float(np.int64(tp)) / _as_float(np.int64(tp + fp)) * DIGIT
+def precision_words(tp: int, fp: int) -> tuple[int, int]:
+    """`tp / (tp + fp)` in fixed point."""
+    scaled = _as_float(np.int64(tp)) / _as_float(np.int64(tp + fp)) * WORD
     high = np.floor(scaled)
-    low = np.floor((scaled - high) * DIGIT + 0.5)
-    high_bits, low_bits = np.float64(high + _WHOLE), np.float64(low + _WHOLE)
-    return high_bits.view(np.int64) & 0xFFFFFFFF, low_bits.view(np.int64) & 0xFFFFFFFF
+    low = np.floor((scaled - high) * WORD + 0.5)
+    return bits_of_float(high + _WHOLE) & 0xFFFFFFFF, bits_of_float(low + _WHOLE) & 0xFFFFFFFF
 
 
-@lean_kernel
-def precision_digit_sums(tps: np.ndarray, fps: np.ndarray, tp: int) -> tuple[int, int]:
-    """The precision at each positive, summed: its high digit and its low digit.
+@kernel
+def precision_word_sums(tps: In[np.int64], fps: In[np.int64], tp: int) -> tuple[int, int]:
+    """The precision at each positive, summed: its high word and its low word.
 
     There must be fewer than 2**32 rows in all.
     """
     high_sum = low_sum = 0
     for point in range(len(tps)):
-        high, low = precision_digits(tps[point], fps[point])
+        high, low = precision_words(tps[point], fps[point])
         gain, tp = np.int64(tps[point] - tp) & 0xFFFFFFFF, tps[point]
         high_sum, low_sum = high_sum + gain * high, low_sum + gain * low
     return high_sum, low_sum
 
 
-@lean_kernel
-def weighted_precision_sums(tps: np.ndarray, fps: np.ndarray, tp: float) -> tuple[float, float]:
+@kernel
+def weighted_precision_sums(tps: In[Count], fps: In[Count], tp: float) -> tuple[float, float]:
     """The area under the precision-recall steps, and the area above them, in units of weight."""
     under = above = 0.0
     for point in range(len(tps)):

@@ -1,14 +1,19 @@
 """Checks of every value in an array. They never stop early, which lets them vectorise."""
 
+from typing import TypeVar
+
 import numpy as np
 
-from fastroc._kernels.jit import lean_kernel
+from fastroc._kernels.jit import kernel
+from fastroc._kernels.signatures import Float, In, Out
+
+Label = TypeVar("Label", np.int8, np.uint8, np.int32, np.int64, np.float32, np.float64)
 
 SAW_ZERO, SAW_MINUS_ONE, SAW_OTHER = 1, 2, 4
 
 
-@lean_kernel
-def mark_ones(labels: np.ndarray, is_one: np.ndarray) -> int:
+@kernel
+def mark_ones(labels: In[Label], is_one: Out[np.bool_]) -> int:
     """Fill `is_one`, and return the `SAW_` flags of the remaining labels."""
     zero = minus_one = other = False
     for row in range(len(labels)):
@@ -20,16 +25,16 @@ def mark_ones(labels: np.ndarray, is_one: np.ndarray) -> int:
     return zero * SAW_ZERO + minus_one * SAW_MINUS_ONE + other * SAW_OTHER
 
 
-@lean_kernel
-def all_finite(values: np.ndarray) -> bool:
+@kernel
+def all_finite(values: In[Float]) -> bool:
     finite = True
     for row in range(len(values)):
         finite &= values[row] - values[row] == 0  # NaN for both NaN and infinity.
     return finite
 
 
-@lean_kernel
-def all_between(values: np.ndarray, low: float, high: float) -> bool:
+@kernel
+def all_between(values: In[Float], low: float, high: float) -> bool:
     """Whether `low < value < high` for every value, which NaN is not."""
     between = True
     for row in range(len(values)):

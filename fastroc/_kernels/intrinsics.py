@@ -11,6 +11,7 @@ WINDOW = 8  # Keys compared at once.
 LANES = 16  # Values summed or sorted at once.
 BURST = 32  # Values copied at once. Arrays for any of these need this much slack at their end.
 CACHE_LINE = 64  # bytes
+STACK_ROWS = 512
 
 intrinsic: Any = extending.intrinsic  # Callers leave out the typing context.
 
@@ -49,8 +50,10 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """Start loading the cache line after `array[index]`. Any index is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = context.make_array(array)(context, builder, args[0]).data
-        _prefetch(builder, builder.gep(data, [args[1]]), CACHE_LINE)
+        view = context.make_array(array)(context, builder, args[0])
+        _prefetch(
+            builder, cgutils.get_item_pointer(context, builder, array, view, args[1:]), CACHE_LINE
+        )
 
     return types.void(array, types.int64), generate
 
@@ -62,14 +65,61 @@ def never_inline(typing_context: Any) -> Any:
 
 
 @intrinsic
-def take_ticket(typing_context: Any, counter: Any) -> Any:
-    """`counter[0]`, which then rises by one. No two threads get the same number."""
+def stack_array(typing_context: Any, dtype: Any) -> Any:
+    """`np.empty(STACK_ROWS, dtype)` on the stack. It lasts until the caller returns."""
+    kind = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = context.make_array(counter)(context, builder, args[0]).data
-        return builder.atomic_rmw("add", data, _INT64(1), "monotonic")
+        element, array = (
+            context.get_data_type(kind.dtype),
+            context.make_array(kind)(context, builder),
+        )
+        data, size = (
+            cgutils.alloca_once(builder, element, STACK_ROWS),
+            context.get_abi_sizeof(element),
+        )
+        data.align = CACHE_LINE
+        layout = {"shape": [_INT64(STACK_ROWS)], "strides": [_INT64(size)], "itemsize": size}
+        context.populate_array(array, data=data, meminfo=None, **layout)
+        return array._getvalue()
 
-    return types.int64(counter), generate
+    return kind(dtype), generate
+
+
+@intrinsic
+def without_gaps(typing_context: Any, values: Any, spare: Any) -> Any:
+    """Values of any stride as a contiguous array: they themselves, or a copy in `spare`."""
+    kind = values.copy(layout="C", readonly=True)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        source = context.make_array(values)(context, builder, args[0])
+        target = context.make_array(spare)(context, builder, args[1])
+        has_gaps = builder.icmp_signed(
+            "!=", builder.extract_value(source.strides, 0), source.itemsize
+        )
+        with builder.if_then(has_gaps), cgutils.for_range(builder, source.nitems) as loop:
+            pointer = cgutils.get_item_pointer(context, builder, values, source, [loop.index])
+            builder.store(builder.load(pointer), builder.gep(target.data, [loop.index]))
+        target.data = builder.select(has_gaps, target.data, source.data)
+        target.shape, target.nitems = source.shape, source.nitems
+        return target._getvalue()
+
+    return kind(values, spare), generate
+
+
+@intrinsic
+def float_of_bits(typing_context: Any, bits: Any) -> Any:
+    """`bits.view(np.float64)`, which is slow to compile."""
+    return types.float64(types.int64), lambda _, code, __, args: code.bitcast(
+        *args, ir.DoubleType()
+    )
+
+
+@intrinsic
+def bits_of_float(typing_context: Any, value: Any) -> Any:
+    """The bits of a float, as a signed integer of the same width."""
+    kind, word = types.Integer.from_bitwidth(value.bitwidth), ir.IntType(value.bitwidth)
+    return kind(value), lambda _, builder, __, args: builder.bitcast(*args, word)
 
 
 @intrinsic
@@ -82,13 +132,15 @@ def add_to_sum(typing_context: Any, total: Any, term: Any) -> Any:
 def _chooser(test: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = signature.return_type
+        if isinstance(kind, types.Float):
+            return builder.select(builder.fcmp_ordered(test, *args), *args)
         compare = builder.icmp_signed if kind.signed else builder.icmp_unsigned
         return builder.select(compare(test, *args), *args)
 
     return intrinsic(lambda _, a, b: ((kind := types.unliteral(a))(kind, kind), generate))
 
 
-# `min` and `max` of two integers, in the first one's type. The built-ins are slow to compile.
+# `min` and `max` of two numbers, in the first one's type. The built-ins are slow to compile.
 lesser, greater = _chooser("<"), _chooser(">")
 
 

@@ -1,66 +1,158 @@
-"""The compile options of every kernel."""
+"""The decorators of compiled code, and a kernel's way from its first call to machine code."""
 
-import hashlib
-from collections.abc import Callable
-from pathlib import Path
-from typing import Any, TypeVar
+import contextlib
+import functools
+import gc
+import importlib.machinery
+import logging
+import os
+import types
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, overload
 
+import llvmlite
 import numba
-from numba.core.runtime import rtsys
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+from fastroc._kernels import machine_code, signatures, store
+from fastroc._kernels.signatures import Choice, Signature
+
+try:
+    from fastroc._kernels import numba_internals
+except (ImportError, AttributeError):
+    numba_internals = None  # type: ignore[assignment]
+
+Python = TypeVar("Python", bound=Callable[..., Any])
+
+log = logging.getLogger("fastroc")
 
 # NumPy's error model drops the test for zero before each division, which would stop vectorising.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+# No kernel allocates, so none needs Numba's runtime or its reference counts.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "debug": False,
+    "_nrt": False,
+}
+_BUILD = (numba.__version__, llvmlite.__version__, importlib.machinery.EXTENSION_SUFFIXES[0])
+
+if numba_internals and hasattr(os, "register_at_fork"):
+    # A child would wait for ever on a lock that another thread held at the fork.
+    _lock = numba_internals.compiler_lock
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
-def _source_digest() -> str:
-    digest = hashlib.sha256(repr(getattr(numba.config, "BOUNDSCHECK", None)).encode())
-    for path in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()[:12]
+class Kernel:
+    """The signatures of one function that Python calls, and their machine code."""
+
+    def __init__(
+        self, function: Callable[..., Any], where: Callable[[Choice], bool] | None
+    ) -> None:
+        self.name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+        self._python, self._where = function, where
+        self._loaded: dict[Signature, Any] = {}
+        self.function = _dispatcher(function, self._entry_for)
+
+    @functools.cached_property
+    def signatures(self) -> list[Signature]:
+        return signatures.declared(self._python, self._where)
+
+    def file_name(self, signature: Signature, instruction_set: str) -> str:
+        checked = bool(numba.config.BOUNDSCHECK)
+        return store.file_name(self.name, _text(signature), instruction_set, checked, _BUILD)
+
+    def compile(self, signature: Signature, instruction_sets: list[str]) -> list[bytes]:
+        """An object file for each instruction set. Numba's half of the work is done once."""
+        log.info("Compiling %s(%s)", self.name, _text(signature))
+        with numba_internals.compiler_lock, _without_garbage_collection():
+            module = self.function.lower(signature)
+            return [machine_code.emit(module, each) for each in instruction_sets]
+
+    def _entry_for(self, given: Signature) -> Any:
+        fitting = (own for own in self.signatures if all(map(signatures.accepts, own, given)))
+        if (signature := next(fitting, None)) is None:
+            log.info("Undeclared signature %s(%s)", self.name, _text(given))
+            signature = given
+        if signature not in self._loaded:
+            try:
+                self._loaded[signature] = self._load_or_compile(signature)
+            except MemoryError:
+                raise
+            except Exception:
+                log.info("Numba's internals failed, so %s is not stored", self.name, exc_info=True)
+                return _plain(self._python).compile(given)
+        return self._loaded[signature]
+
+    def _load_or_compile(self, signature: Signature) -> Any:
+        host = machine_code.host_instruction_set()
+        name = self.file_name(signature, host)
+        if (code := store.load(name)) is None:
+            [code] = self.compile(signature, [host])
+            store.save(name, code)
+        return self.function.load(code)
 
 
-_DIGEST = _source_digest()
+KERNELS: dict[str, Kernel] = {}
+_FUNCTIONS: set[Callable[..., Any]] = set()  # The Python of every kernel and inner function.
 
 
-def kernel(function: Function, **options: Any) -> Function:
-    """Compile on first call and cache on disk. Python and other kernels may call the result."""
-    # Numba's cache does not notice a changed callee in another file, but it does notice a new name.
-    function.__qualname__ += f"_{_DIGEST}"
-    options |= _OPTIONS
+@overload
+def kernel(function: Python, /) -> Python: ...
+@overload
+def kernel(*, where: Callable[[Choice], bool]) -> Callable[[Python], Python]: ...
+def kernel(function: Any = None, /, *, where: Callable[[Choice], bool] | None = None) -> Any:
+    """Python and other kernels may call the result. See `signatures` for its annotations."""
+    if function is None:
+        return functools.partial(kernel, where=where)
+    made = Kernel(function, where)
+    KERNELS[made.name] = made
+    return made.function
+
+
+def inner(function: Python) -> Python:
+    """A piece of a kernel, which Python cannot call."""
+    return _dispatcher(function, None)
+
+
+def can_store() -> bool:
+    return numba_internals is not None
+
+
+def _dispatcher(function: Callable[..., Any], entry_for: Callable[[Signature], Any] | None) -> Any:
+    _FUNCTIONS.add(function)
+    if can_store():
+        with contextlib.suppress(TypeError, AttributeError):
+            return numba_internals.Function(function, _OPTIONS, entry_for)
+    return functools.wraps(function)(lambda *arguments: _plain(function)(*arguments))
+
+
+@functools.cache
+def _plain(function: Callable[..., Any]) -> Any:
+    """The function and its callees through Numba's public `njit` alone, for this process only."""
+    if numba.config.DISABLE_JIT:
+        raise RuntimeError(
+            "fastroc cannot compile its kernels while NUMBA_DISABLE_JIT is set. Unset it, or run "
+            "`python -m fastroc compile` once without it."
+        )
+    names = dict(function.__globals__)
+    for name in function.__code__.co_names:
+        if (python := getattr(names.get(name), "__wrapped__", None)) in _FUNCTIONS:
+            names[name] = _plain(python)
+    return numba.njit(**_OPTIONS)(types.FunctionType(function.__code__, names))
+
+
+@contextlib.contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Collections would take a sixth of the compiler's time, and more beside a large heap."""
+    was_enabled = gc.isenabled()
+    gc.disable()
     try:
-        dispatcher = numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # No folder is writable.
-        return numba.njit(**options)(function)
-    _load_without_the_compiler(getattr(dispatcher, "_cache", None))
-    return dispatcher
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
-def _load_without_the_compiler(cache: Any) -> None:
-    """Numba imports all of its compiler before it reads its cache, which doubles the start-up.
-
-    Cached code needs only the runtime. A Numba that is laid out otherwise is left as it is.
-    """
-    load = getattr(cache, "_load_overload", None)
-    guard = getattr(cache, "_guard_against_spurious_io_errors", None)
-    if load is None or guard is None:
-        return
-
-    def load_overload(signature: Any, context: Any) -> Any:
-        rtsys.initialize(context)
-        with guard():
-            return load(signature, context)
-
-    cache.load_overload = load_overload
-
-
-def lean_kernel(function: Function) -> Function:
-    """A kernel that allocates nothing. Without reference counts it compiles and starts sooner."""
-    return kernel(function, _nrt=False)
-
-
-def inner(function: Function) -> Function:
-    """A piece of a kernel. It allocates nothing, and compiles sooner as Python cannot call it."""
-    options = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
-    return numba.njit(**options)(function)
+def _text(signature: Signature) -> str:
+    return ", ".join(map(str, signature))

@@ -1,6 +1,6 @@
 """Scores as integer keys, which rise as the scores fall.
 
-Kernels see a score's bits as a signed integer of the same width, beside a `flip` mask:
+Kernels see a score's bits as a signed integer of 32 or 64 bits, beside a `flip` mask:
 0 for floats, all ones for signed integers, and all but the top bit for unsigned ones.
 """
 
@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from fastroc._kernels.intrinsics import greater, type_max
-from fastroc._kernels.jit import inner, lean_kernel
+from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.signatures import Key, Out
 
 
 @inner
@@ -32,12 +33,12 @@ def bits_of(key: Any, flip: int) -> Any:
 @inner
 def are_finite(magnitude: int, flip: int, width: int) -> bool:
     """Whether scores of `width` bytes are, given the largest of their bits without the sign."""
-    infinity = 0x7C00 if width == 2 else 0x7F800000 if width == 4 else 0x7FF0000000000000
+    infinity = 0x7F800000 if width == 4 else 0x7FF0000000000000
     return flip != 0 or magnitude < infinity
 
 
-@lean_kernel
-def make_keys(bits: np.ndarray, flip: int) -> bool:
+@kernel
+def make_keys(bits: Out[Key], flip: int) -> bool:
     """Turn scores into keys in place, and tell whether all were finite."""
     largest = bits.dtype.type(0)
     for row in range(len(bits)):

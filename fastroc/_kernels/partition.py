@@ -1,27 +1,41 @@
 """Rows into buckets of keys, each with a slot for its negatives and one for its positives.
 
-A row's bucket is its cell in a grid over the scores or, if `groups` is not None, its group. The
-rows are ordered by slot one chunk at a time. A chunk fits the cache, and no two threads write near
-each other. Slot `2 * bucket + positive` has `keys[pieces[chunk, slot]:pieces[chunk, slot + 1]]`
-of each chunk. `cargo`, unless None, goes to the same places in `moved`.
+A bucket is a range of scores, a group or a column. The rows are ordered by slot one chunk at a
+time. A chunk fits the cache, and no two threads write near each other. Slot `2 * bucket + positive`
+has `keys[pieces[chunk, slot]:pieces[chunk, slot + 1]]` of each chunk. `payload`, unless None, goes
+to the same places in `moved`.
 """
 
 from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.cells import Grid, cell_of
-from fastroc._kernels.intrinsics import BURST, CACHE_LINE, copy_burst, lesser, prefetch
-from fastroc._kernels.jit import inner, kernel, lean_kernel
+from fastroc._kernels.intrinsics import (
+    BURST,
+    CACHE_LINE,
+    copy_burst,
+    lesser,
+    prefetch,
+    stack_array,
+    without_gaps,
+)
+from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.keys import key_of, make_keys
+from fastroc._kernels.radix import RadixBins, bin_of
+from fastroc._kernels.signatures import In, Key, Out, Out2D, Payload, Strided, Strided2D
 
 _BLOCK_ROWS = 256
 _BAND = 128
 
 
-@lean_kernel
+@kernel
 def split_classes(
-    bits: np.ndarray, flip: int, positive: np.ndarray, keys: np.ndarray, cargo: Any, moved: Any
+    bits: Strided[Key],
+    flip: int,
+    positive: Strided[np.bool_],
+    keys: Out[Key],
+    payload: Strided[Payload] | None,
+    moved: Out[Payload] | None,
 ) -> int:
     """Make a single bucket in one pass. Returns its negatives, or -1 if a score is not finite."""
     positives = 0
@@ -29,63 +43,139 @@ def split_classes(
         # Writing to both ends avoids a branch; the wrong copy is overwritten later.
         front, back = np.uint64(row - positives), np.uint64(len(bits) - 1 - positives)
         keys[front] = keys[back] = bits[row]
-        if cargo is not None:
-            moved[front] = moved[back] = cargo[row]
+        if payload is not None and moved is not None:
+            moved[front] = moved[back] = payload[row]
         positives += positive[row]
     return len(bits) - positives if make_keys(keys[: len(bits)], flip) else -1
 
 
-@lean_kernel
-def split_chunks(
+@kernel
+def split_by_score(
+    bits: Strided[Key],
+    flip: int,
+    positive: In[np.bool_],
+    payload: Strided[Payload] | None,
+    bins: RadixBins,
+    ties: In[Key],
+    slots: Out[np.uint16],
+    first_row: int,
+    pieces: Out2D[np.uint32],
+    keys: Out[Key],
+    moved: Out[Payload] | None,
+) -> bool:
+    """Fill the zeroed `pieces`, a chunk of `len(slots)` rows each. Tells if all are finite.
+
+    These rows go to `keys` from `first_row` on. Each key in `ties` cuts its bin into three buckets,
+    and has the middle one to itself.
+    """
+    spare, finite = stack_array(bits.dtype), True
+    for chunk in range(len(pieces)):
+        start, cursors = chunk * len(slots), pieces[chunk][1:]
+        rows = lesser(len(slots), len(bits) - start)
+        for first in range(start, start + rows, _BLOCK_ROWS):
+            _prefetch_block(bits, positive, payload, first, keys, moved, first_row + first)
+            block = without_gaps(bits[first : lesser(first + _BLOCK_ROWS, start + rows)], spare)
+            own = slots[first - start : first - start + len(block)]
+            _find_slots(block, flip, positive[first:], bins, ties, own)
+            for row in range(len(own)):
+                cursors[own[row]] += 1
+        finite &= _scatter(
+            bits, flip, payload, start, slots[:rows], first_row, pieces[chunk], keys, moved
+        )
+    return finite
+
+
+@kernel
+def split_by_group(
+    bits: Strided[Key],
+    flip: int,
+    positive: In[np.bool_],
+    payload: Strided[Payload] | None,
+    groups: In[np.uint32],
+    slots: Out[np.uint32],
+    first_row: int,
+    pieces: Out2D[np.uint32],
+    keys: Out[Key],
+    moved: Out[Payload] | None,
+) -> bool:
+    """`split_by_score` with a bucket for each group, of which there are fewer than 2**31."""
+    finite = True
+    for chunk in range(len(pieces)):
+        start, cursors = chunk * len(slots), pieces[chunk][1:]
+        own = slots[: lesser(len(slots), len(bits) - start)]
+        for row in range(len(own)):
+            own[row] = 2 * groups[np.uint64(start + row)] + positive[np.uint64(start + row)]
+        for row in range(len(own)):
+            cursors[own[row]] += 1
+        finite &= _scatter(bits, flip, payload, start, own, first_row, pieces[chunk], keys, moved)
+    return finite
+
+
+@inner
+def _prefetch_block(
+    bits: np.ndarray,
+    positive: np.ndarray,
+    payload: Any,
+    row: int,
+    keys: np.ndarray,
+    moved: Any,
+    target: int,
+) -> None:
+    """A later block's scores and labels, and whatever this block's chunk will move and write."""
+    for offset in range(0, _BLOCK_ROWS, CACHE_LINE // keys.itemsize):
+        prefetch(bits, row + offset + 2 * _BLOCK_ROWS)
+        prefetch(positive, row + offset + 2 * _BLOCK_ROWS)
+        prefetch(keys, target + offset)
+        if payload is not None:
+            prefetch(moved, target + offset)
+            prefetch(payload, row + offset)
+
+
+@inner
+def _find_slots(
     bits: np.ndarray,
     flip: int,
     positive: np.ndarray,
-    grid: Grid,
-    groups: Any,
-    cargo: Any,
-    first_row: int,
+    bins: RadixBins,
+    ties: np.ndarray,
     slots: np.ndarray,
+) -> None:
+    """Slots are worked out a block at a time, which vectorises, and then used one by one."""
+    for row in range(len(bits)):
+        slots[row] = 2 * bin_of(key_of(bits[row], flip), bins) + positive[row]
+    for tie in ties:
+        for row in range(len(bits)):
+            key = key_of(bits[row], flip)
+            slots[row] += 2 * ((key >= tie) + (key > tie))
+
+
+@inner
+def _scatter(
+    bits: np.ndarray,
+    flip: int,
+    payload: Any,
+    start: int,
+    slots: np.ndarray,
+    first_row: int,
     pieces: np.ndarray,
     keys: np.ndarray,
     moved: Any,
 ) -> bool:
-    """Fill the zeroed `pieces`, a chunk of `len(slots)` rows each. Tells if all are finite."""
-    line, finite = CACHE_LINE // keys.itemsize, True
-    for chunk in range(len(pieces)):
-        start = first_row + chunk * len(slots)
-        rows, cursors = lesser(len(slots), len(bits) - start), pieces[chunk][1:]
-        for first in range(0, rows, _BLOCK_ROWS):
-            block = slots[first : lesser(first + _BLOCK_ROWS, rows)]
-            for row in range(start + first, start + first + _BLOCK_ROWS, line):
-                prefetch(bits, row + 2 * _BLOCK_ROWS)
-                prefetch(positive, row + 2 * _BLOCK_ROWS)
-                prefetch(keys, row)
-                if cargo is not None:
-                    prefetch(moved, row)
-                    prefetch(cargo, row)
-            # Slots are worked out a block at a time, which vectorises, and then used one by one.
-            for offset in range(len(block)):
-                at = np.uint64(start + first + offset)
-                if groups is None:
-                    block[offset] = 2 * cell_of(key_of(bits[at], flip), grid) + positive[at]
-                else:
-                    block[offset] = 2 * np.int64(groups[at]) + positive[at]
-            for offset in range(len(block)):
-                cursors[block[offset]] += 1
-        pieces[chunk, 0] = total = start
-        for slot in range(len(cursors)):
-            cursors[slot], total = total, total + cursors[slot]
-        for offset in range(rows):
-            slot, at = slots[offset], np.uint64(start + offset)
-            target = cursors[slot]
-            cursors[slot] = target + 1
-            keys[target] = bits[at]
-            prefetch(keys, target)  # The processor cannot follow this many streams.
-            if cargo is not None:
-                moved[target] = cargo[at]
-                prefetch(moved, target)
-        finite &= make_keys(keys[start : start + rows], flip)
-    return finite
+    """Move the chunk at `start`, given each slot's size in `pieces[1:]`. Tells if it is finite."""
+    cursors, begin = pieces[1:], first_row + start
+    pieces[0] = total = begin
+    for slot in range(len(cursors)):
+        cursors[slot], total = total, total + cursors[slot]
+    for offset in range(len(slots)):
+        slot, row = slots[offset], np.uint64(start + offset)
+        target = cursors[slot]
+        cursors[slot] = target + 1
+        keys[target] = bits[row]
+        prefetch(keys, target)  # The processor cannot follow this many streams.
+        if payload is not None:
+            moved[target] = payload[row]
+            prefetch(moved, target)
+    return make_keys(keys[begin : begin + len(slots)], flip)
 
 
 @inner
@@ -106,33 +196,31 @@ def gather(values: np.ndarray, pieces: np.ndarray, bucket: int, out: np.ndarray)
 
 @kernel
 def split_columns(
-    bits: np.ndarray,
+    bits: Strided2D[Key],
     flip: int,
-    labels: np.ndarray,
-    wanted: np.ndarray,
-    keys: np.ndarray,
-    bounds: np.ndarray,
-    cargo: Any,
-    moved: Any,
+    positive: Strided2D[np.bool_],
+    payload: Strided[np.float64] | None,
+    bounds: Out[np.uint32],
+    keys: Out[Key],
+    moved: Out[np.float64] | None,
 ) -> None:
-    """Make a bucket of each column, as `split_classes` does. Positives have `labels == wanted`."""
+    """Make a bucket of each column, as `split_classes` does. `bounds` become their one chunk."""
     rows, columns = bits.shape
-    backs = np.empty(columns, np.int64)
     for column in range(columns):
         bounds[2 * column] = bounds[2 * column + 1] = column * rows
-        backs[column] = (column + 1) * rows - 1
     bounds[-1] = columns * rows
     # A band of rows stays in the cache while each column is read, whatever the matrix's order.
     for start in range(0, rows, _BAND):
         for column in range(columns):
-            front, back = np.int64(bounds[2 * column + 1]), backs[column]
+            front = np.int64(bounds[2 * column + 1])
+            back = front + rows - 1 - start
             for offset in range(lesser(_BAND, rows - start)):
                 row = np.uint64(start + offset)
                 keys[np.uint64(front)] = keys[np.uint64(back)] = bits[row, column]
-                if cargo is not None:
-                    moved[np.uint64(front)] = moved[np.uint64(back)] = cargo[row]
-                positive = labels[row, column] == wanted[row, column]
-                back -= positive
-                front += 1 - positive
-            bounds[2 * column + 1], backs[column] = front, back
+                if payload is not None and moved is not None:
+                    moved[np.uint64(front)] = moved[np.uint64(back)] = payload[row]
+                is_positive = positive[row, column]
+                back -= is_positive
+                front += 1 - is_positive
+            bounds[2 * column + 1] = front
     make_keys(keys[: columns * rows], flip)

@@ -3,21 +3,31 @@
 They are doubled, so that a tied row adds 1 and they stay whole numbers.
 """
 
+from typing import TypeVar
+
 import numpy as np
 
 from fastroc._kernels.intrinsics import add_to_sum
-from fastroc._kernels.jit import lean_kernel
+from fastroc._kernels.jit import kernel
+from fastroc._kernels.signatures import In, Key, Out
+
+Placement = TypeVar("Placement", np.uint32, np.int64)
 
 
-@lean_kernel
+@kernel
 def place_rows(
-    bits: np.ndarray, positive: np.ndarray, rows: np.ndarray, tp: int, fp: int, placed: np.ndarray
+    bits: In[Key],
+    positive: In[np.uint8],
+    rows: In[np.uint32],
+    tp: int,
+    fp: int,
+    placed: Out[Placement],
 ) -> int:
     """Fill `placed[rows]` from rows by falling score, which come after `tp` and `fp` others.
 
-    Returns the sum over the negatives, which is twice the pairs that positives win.
+    Returns the sum over the negatives, which is twice the Mann-Whitney U.
     """
-    twice_won = start = 0
+    twice_u = start = 0
     while start < len(bits):
         stop, tied_tp = start + 1, np.int64(positive[np.uint64(start)])
         while stop < len(bits) and bits[np.uint64(stop)] == bits[np.uint64(start)]:
@@ -26,20 +36,25 @@ def place_rows(
         of_negative, of_positive = 2 * tp + tied_tp, 2 * fp + tied_fp
         for row in range(np.uint64(start), np.uint64(stop)):
             placed[rows[row]] = of_negative + (of_positive - of_negative) * positive[row]
-        twice_won += of_negative * tied_fp
+        twice_u += of_negative * tied_fp
         start, tp, fp = stop, tp + tied_tp, fp + tied_fp
-    return twice_won
+    return twice_u
 
 
-@lean_kernel
+@kernel
 def squared_gaps(
-    positive: np.ndarray, a: np.ndarray, b: np.ndarray, positive_mean: float, negative_mean: float
+    positive: In[np.bool_],
+    a: In[Placement],
+    b: In[Placement],
+    positive_mean: float,
+    negative_mean: float,
 ) -> tuple[float, float]:
     """The squared distances of `a - b` from its class's mean, summed over each class."""
     over_positives = over_negatives = 0.0
     for row in range(len(positive)):
-        gap = np.int64(a[row]) - np.int64(b[row])
-        square = (gap - (positive_mean if positive[row] else negative_mean)) ** 2
+        mean = positive_mean if positive[row] else negative_mean
+        gap = np.int64(a[row]) - np.int64(b[row]) - mean
+        square = gap * gap
         over_positives = add_to_sum(over_positives, square * positive[row])
         over_negatives = add_to_sum(over_negatives, square * (not positive[row]))
     return over_positives, over_negatives

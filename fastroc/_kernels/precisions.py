@@ -1,60 +1,69 @@
-"""Unweighted average precision without finishing a sort.
+"""Unweighted average precision without finishing a sort: each positive probes both classes."""
 
-Each class is ordered by cell, as in `pairs`. The rows of a class at or above a positive are then
-those of the earlier cells, and those that one vector comparison finds within its own.
-"""
+from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.areas import precision_digits
-from fastroc._kernels.cells import CACHED_ROWS, count_cells, place
-from fastroc._kernels.intrinsics import WINDOW, type_max, window_count
+from fastroc._kernels.areas import precision_words
+from fastroc._kernels.intrinsics import window_count
 from fastroc._kernels.jit import kernel
-from fastroc._kernels.pairs import CROWDED, Workspace, fine_grid
 from fastroc._kernels.partition import gather
+from fastroc._kernels.probes import (
+    CROWDED,
+    ProbeWorkspace,
+    can_probe,
+    fine_bins,
+    place_padded,
+    probe,
+    probe_workspace,
+)
+from fastroc._kernels.radix import count_bins
+from fastroc._kernels.signatures import In, In2D, Key, Out2D
+
+
+def precision_workspace(keys: np.ndarray, rows: int) -> ProbeWorkspace[Any]:
+    """Its words are, for each class, how many of its rows are at or above each positive."""
+    return probe_workspace(keys, rows, 2 * rows)
 
 
 @kernel
 def probe_precisions(
-    all_keys: np.ndarray,
-    pieces: np.ndarray,
+    all_keys: In[Key],
+    pieces: In2D[np.uint32],
     first: int,
-    workspace: Workspace,
-    before: np.ndarray,
-    sums: np.ndarray,
+    work: ProbeWorkspace[Key],
+    before: In2D[np.int64],
+    sums: Out2D[np.int64],
 ) -> bool:
     """`sweep.precision_sums` of the buckets from `first` on, or False if one is too crowded."""
-    keys, cells, edges, _ = workspace
-    placed, reached = keys[len(keys) >> 1 :], np.empty((2, len(cells)), np.uint32)
+    keys, numbers, edges = work.keys, work.numbers, work.edges
+    placed, fps, tps = keys[len(keys) >> 1 :], work.words, work.words[len(numbers) :]
     for bucket in range(len(sums)):
         middle, stop = gather(all_keys, pieces, first + bucket, keys)
         sums[bucket, 0] = sums[bucket, 1] = 0
         if middle == stop:
             continue
-        negatives, positives, probes = keys[:middle], keys[middle:stop], cells[middle:stop]
+        negatives, positives, probes = keys[:middle], keys[middle:stop], numbers[middle:stop]
         more, fewer = (negatives, positives) if 2 * middle > stop else (positives, negatives)
-        grid, cell_count = fine_grid(more, fewer)
-        for positive in range(1, -1, -1):  # The positives come first, and fill `probes`.
-            run, own = (positives, probes) if positive else (negatives, cells)
-            fullest, counts = count_cells(run, grid, cell_count, own, edges), reached[positive]
-            if grid[4] == 0:  # Each cell is one value.
+        bins = fine_bins(more, fewer)
+        # The positives come first, as their bins' numbers serve both classes.
+        for run, own, reached in ((positives, probes, tps), (negatives, numbers, fps)):
+            fullest = count_bins(run, bins, own, edges)
+            if bins.shift == 0:  # Each bin is one value.
                 for row in range(len(probes)):
-                    counts[row] = edges[probes[row] + 2]
+                    reached[row] = edges[probes[row] + 2]
                 continue
-            if fullest > CROWDED or len(run) > CACHED_ROWS or grid[1] == type_max(keys[0]):
+            if fullest > CROWDED or not can_probe(run, bins):
                 return False
-            place(run, own, edges, placed, None, None)
-            for row in range(len(run), len(run) + WINDOW):
-                placed[row] = type_max(keys[0])
+            place_padded(run, own, edges, placed)
             for row in range(len(probes)):
-                start = np.int64(edges[probes[row]])
-                count = start + window_count(placed, start, start + WINDOW, positives[row])
-                while fullest > WINDOW and (start := start + WINDOW) < edges[probes[row] + 1]:
-                    count += window_count(placed, start, start + WINDOW, positives[row])
-                counts[row] = count
+                earlier, within = probe(
+                    window_count, placed, edges, fullest, probes[row], positives[row]
+                )
+                reached[row] = earlier + within
         fp, tp, high_sum, low_sum = before[bucket, 0], before[bucket, 1], 0, 0
         for row in range(len(probes)):
-            high, low = precision_digits(tp + reached[1, row], fp + reached[0, row])
+            high, low = precision_words(tp + tps[row], fp + fps[row])
             high_sum, low_sum = high_sum + high, low_sum + low
         sums[bucket, 0], sums[bucket, 1] = high_sum, low_sum
     return True

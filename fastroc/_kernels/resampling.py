@@ -5,24 +5,46 @@ the positive rows and then the negative ones, each from the highest score down. 
 `ends[1]` say how many of each are at or above each threshold.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
-from fastroc._kernels import areas
+from fastroc._kernels.areas import (
+    WORD,
+    precision_word_sums,
+    twice_u,
+    weighted_auc,
+    weighted_precision_sums,
+)
+from fastroc._kernels.intrinsics import STACK_ROWS, greater, lesser, stack_array
 from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.signatures import (
+    Choice,
+    Count,
+    In,
+    In2D,
+    Out,
+    Out2D,
+    Strided,
+    counts_suit_weights,
+)
+
+Running = TypeVar("Running", np.uint32, np.int64, np.float64)  # Narrow sums spare the cache.
 
 NAMED_METRICS = ("roc_auc", "average_precision", "ks")
 _ROC_AUC, _AVERAGE_PRECISION, _KS = range(3)
 
-_BATCH = 1024  # Picks made at a time: making them vectorises, and tallying them does not.
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _HALF, _LOW_HALF = np.uint64(32), np.uint64(0xFFFFFFFF)
 
 
+def _sums_suit_weights(choice: Choice) -> bool:
+    return counts_suit_weights(choice) and choice[None] != (choice[Running] is np.float64)
+
+
 @inner
 def _random_bits(state: np.uint64) -> np.uint64:
-    """The SplitMix64 generator. Its state is a counter, so any stretch can be made on its own."""
+    """The SplitMix64 generator. Its state is a counter, so any part can be made on its own."""
     bits = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -35,13 +57,13 @@ def _below(bits: np.uint64, size: np.uint64) -> np.uint64:
 
 
 @kernel
-def draw(key: int, first: int, strata: np.ndarray, draws: np.ndarray) -> None:
+def draw(key: int, first: int, strata: In[np.int64], draws: Out2D[np.uint8]) -> None:
     """Fill each uint8 row of `draws` with how often a resample picks each unit, from `first` on.
 
-    Each stretch of units between two of the `strata` is drawn from as often as it is long. A byte
-    holds the tally: the chance that a unit is picked 256 times is below 1e-500.
+    Each run of units between two of the `strata` is drawn from as often as it is long. A byte
+    holds the count: the chance that a unit is picked 256 times is below 1e-500.
     """
-    picks = np.empty(_BATCH, np.uint32)
+    picks = stack_array(np.uint32)  # Making picks vectorises, and counting them does not.
     state = np.uint64(key) + np.uint64(first) * np.uint64(strata[-1]) * _STEP
     for resample in range(len(draws)):
         for stratum in range(len(strata) - 1):
@@ -49,8 +71,8 @@ def draw(key: int, first: int, strata: np.ndarray, draws: np.ndarray) -> None:
             for unit in range(len(times)):
                 times[unit] = 0
             size = np.uint64(len(times)) & _LOW_HALF
-            for start in range(0, len(times), _BATCH):
-                count = min(_BATCH, len(times) - start)
+            for start in range(0, len(times), STACK_ROWS):
+                count = lesser(STACK_ROWS, len(times) - start)
                 for index in range(count):
                     state += _STEP
                     picks[index] = _below(_random_bits(state), size)
@@ -59,7 +81,9 @@ def draw(key: int, first: int, strata: np.ndarray, draws: np.ndarray) -> None:
 
 
 @kernel
-def line_up(positive: np.ndarray, ranks: np.ndarray, ends: np.ndarray, order: np.ndarray) -> None:
+def line_up(
+    positive: Strided[np.bool_], ranks: In[np.uint32], ends: Out2D[np.uint32], order: Out[np.uint32]
+) -> None:
     """Put the row numbers in `order` by a stable counting sort, and fill `ends` from zeros."""
     for row in range(len(ranks)):
         ends[1 - positive[row], ranks[row]] += 1
@@ -74,14 +98,14 @@ def line_up(positive: np.ndarray, ranks: np.ndarray, ends: np.ndarray, order: np
         ends[side, ranks[row]] += 1
 
 
-@kernel
+@kernel(where=_sums_suit_weights)
 def recount(
-    times: np.ndarray,
-    units: np.ndarray,
-    weights: Any,
-    ends: np.ndarray,
-    running: np.ndarray,
-    counts: np.ndarray,
+    times: In[np.uint8],
+    units: In[np.uint32],
+    weights: In[np.float64] | None,
+    ends: In2D[np.uint32],
+    running: Out[Running],
+    counts: Out2D[Count],
 ) -> bool:
     """Fill `counts` with one resample's (tps, fps). False if it lost a class."""
     intact = True
@@ -101,7 +125,7 @@ def recount(
 
 
 @kernel
-def drop_empty(tps: np.ndarray, fps: np.ndarray, kept: np.ndarray) -> int:
+def drop_empty(tps: Out[Count], fps: Out[Count], kept: Out[np.int64]) -> int:
     """Move the thresholds that hold a drawn row to the front, note them in `kept`, count them."""
     length = np.uint64(0)
     last_tp = last_fp = tps.dtype.type(0)
@@ -120,9 +144,9 @@ def _metric_of(metric: int, tps: np.ndarray, fps: np.ndarray, weights: Any) -> f
         gap = tps.dtype.type(0)
         for point in range(len(tps)):
             if weights is None:  # Whole numbers vectorise, and keep equal gaps equal.
-                gap = max(gap, abs(tps[point] * negatives - fps[point] * positives))
+                gap = greater(gap, abs(tps[point] * negatives - fps[point] * positives))
             else:
-                gap = max(gap, abs(tps[point] / positives - fps[point] / negatives))
+                gap = greater(gap, abs(tps[point] / positives - fps[point] / negatives))
         return gap / (positives * negatives) if weights is None else gap
     first = 0
     while tps[first] + fps[first] == 0:  # Above every drawn row there is no precision.
@@ -130,25 +154,25 @@ def _metric_of(metric: int, tps: np.ndarray, fps: np.ndarray, weights: Any) -> f
     tps, fps = tps[first:], fps[first:]
     if weights is None:
         if metric == _ROC_AUC:
-            return areas.twice_pairs_won(tps, fps, 0, 0) / (2.0 * positives * negatives)
-        high, low = areas.precision_digit_sums(tps, fps, 0)
-        return (high + low / areas.DIGIT) / (positives * areas.DIGIT)
+            return twice_u(tps, fps, 0, 0) / (2.0 * positives * negatives)
+        high, low = precision_word_sums(tps, fps, 0)
+        return (high + low / WORD) / (positives * WORD)
     if metric == _ROC_AUC:
-        return areas.weighted_auc(tps, fps)
-    under, above = areas.weighted_precision_sums(tps, fps, 0)
+        return weighted_auc(tps, fps)
+    under, above = weighted_precision_sums(tps, fps, 0.0)
     return under / (under + above)
 
 
-@kernel
+@kernel(where=_sums_suit_weights)
 def named_metric(
     metric: int,
-    draws: np.ndarray,
-    units: np.ndarray,
-    weights: Any,
-    ends: np.ndarray,
-    running: np.ndarray,
-    counts: np.ndarray,
-    values: np.ndarray,
+    draws: In2D[np.uint8],
+    units: In[np.uint32],
+    weights: In[np.float64] | None,
+    ends: In2D[np.uint32],
+    running: Out[Running],
+    counts: Out2D[Count],
+    values: Out[np.float64],
 ) -> None:
     """Fill `values` with `NAMED_METRICS[metric]` of each resample, or NaN if it lost a class."""
     for resample in range(len(draws)):

@@ -1,45 +1,47 @@
 """Rows that need no sort: very few, with few distinct scores, or in order already."""
 
-from typing import Any
-
 import numpy as np
 
-from fastroc._kernels.cells import copy
-from fastroc._kernels.intrinsics import WINDOW, greater, type_max
-from fastroc._kernels.jit import kernel, lean_kernel
+from fastroc._kernels.factorize import SPREAD, stir
+from fastroc._kernels.intrinsics import greater, stack_array, type_max, without_gaps
+from fastroc._kernels.jit import kernel
 from fastroc._kernels.keys import are_finite, bits_of, key_of, make_keys
-from fastroc._kernels.numbering import SPREAD, stir
 from fastroc._kernels.pairs import compare_all
 from fastroc._kernels.partition import split_classes
+from fastroc._kernels.radix import copy
+from fastroc._kernels.signatures import Count, In, Key, Out, Strided, counts_suit_weights
 from fastroc._kernels.sweep import sweep
 
-TALLY_BITS = 12
+ALL_PAIRS_ROWS = 384  # Up to here, comparing every pair is quickest. They fit a `stack_array`.
+HISTOGRAM_BITS = 12
 _BLOCK_ROWS = 256
 _VECTOR_ROWS = 64  # Loops over a multiple of this have no slow remainder.
 
 
 @kernel
-def count_every_pair(bits: np.ndarray, flip: int, positive: np.ndarray) -> tuple[int, int]:
-    """`(twice_won, negatives)`. The second is -1 if a score is not finite."""
-    keys = np.empty(len(bits) + WINDOW, bits.dtype)
+def count_every_pair(bits: Strided[Key], flip: int, positive: Strided[np.bool_]) -> tuple[int, int]:
+    """Twice the Mann-Whitney U, and the negatives. Those are -1 if a score is not finite."""
+    keys = stack_array(bits.dtype)
     negatives = split_classes(bits, flip, positive, keys, None, None)
-    return compare_all(keys, greater(negatives, 0), len(bits), np.int64(0), negatives), negatives
+    return compare_all(keys, greater(negatives, 0), len(bits), 0, negatives), negatives
 
 
-@kernel
+@kernel(where=counts_suit_weights)
 def count_few(
-    bits: np.ndarray,
+    bits: Strided[Key],
     flip: int,
-    positive: np.ndarray,
-    weights: Any,
-    thresholds: np.ndarray,
-    tps: np.ndarray,
-    fps: np.ndarray,
+    positive: Strided[np.bool_],
+    weights: Strided[np.float64] | None,
+    thresholds: Out[Key],
+    tps: Out[Count],
+    fps: Out[Count],
 ) -> int:
     """Fill the counts and return their length, or -1 if a score is not finite."""
     rows = len(bits)
     padded = (rows + _VECTOR_ROWS - 1) & -_VECTOR_ROWS
-    keys, places = np.empty(2 * padded, bits.dtype), np.zeros(2 * padded, np.uint32)
+    keys, places, taken = stack_array(bits.dtype), stack_array(np.uint32), stack_array(np.uint32)
+    for row in range(padded):
+        keys[row] = places[row] = taken[row] = 0
     copy(bits, keys)
     if not make_keys(keys[:rows], flip):
         return -1
@@ -47,31 +49,31 @@ def count_few(
         key = keys[row]
         for other in range(padded):
             places[other] += key < keys[other]
-    ordered, taken, classes = keys[padded:], places[padded:], np.empty(rows, np.uint8)
-    moved: Any = None if weights is None else np.empty(rows, weights.dtype)
+    ordered, classes = stack_array(bits.dtype), stack_array(np.uint8)
+    moved = None if weights is None else stack_array(np.float64)
     for row in range(rows):
         place = places[row] + taken[places[row]]  # Tied rows keep their order.
         taken[places[row]] += 1
         ordered[place], classes[place] = bits_of(keys[row], flip), positive[row]
         if weights is not None:
-            moved[place] = weights[row]
+            moved[place] = weights[row]  # type: ignore[index]
     zero = tps.dtype.type(0)
     return sweep(ordered, classes, moved, (np.int64(0), rows), zero, zero, thresholds, tps, fps)
 
 
 @kernel
-def tally_scores(
-    bits: np.ndarray, positive: np.ndarray, seen: np.ndarray, sizes: np.ndarray
-) -> bool:
-    """Fill a zeroed hash table: `seen[entry]` is the score of `sizes[2 * entry + positive]` rows.
+def add_to_histogram(
+    bits: Strided[Key], positive: In[np.bool_], seen: Out[Key], sizes: Out[np.uint32], room: int
+) -> int:
+    """Add to a zeroed hash table: `seen[entry]` is the score of `sizes[2 * entry + positive]` rows.
 
-    Gives up, with False, if the table gets a quarter full or scores keep colliding.
+    Returns the `room` left for new scores. It is -1 if that ran out, or scores keep colliding.
     """
-    room, patience, slots = len(seen) >> 2, len(bits), np.empty(_BLOCK_ROWS, np.uint32)
+    patience, slots, spare = len(bits), stack_array(np.uint32), stack_array(bits.dtype)
     for start in range(0, len(bits), _BLOCK_ROWS):
-        block, labels = bits[start : start + _BLOCK_ROWS], positive[start:]
+        block, labels = without_gaps(bits[start : start + _BLOCK_ROWS], spare), positive[start:]
         for row in range(len(block)):  # A loop of its own vectorises.
-            entry = stir(np.uint64(block[row]) * SPREAD) >> np.uint64(64 - TALLY_BITS)
+            entry = stir(np.uint64(block[row]) * SPREAD) >> np.uint64(64 - HISTOGRAM_BITS)
             slots[row] = 2 * np.int64(entry) + labels[row]
         for row in range(len(block)):
             slot = np.int64(slots[row])
@@ -79,16 +81,16 @@ def tally_scores(
                 if sizes[slot] == 0 and sizes[slot ^ 1] == 0:
                     seen[slot >> 1], room = block[row], room - 1
                 else:
-                    slot, patience = (slot + 2) & ((2 << TALLY_BITS) - 1), patience - 1
+                    slot, patience = (slot + 2) & ((2 << HISTOGRAM_BITS) - 1), patience - 1
                 if room < 0 or patience < 0:
-                    return False
+                    return -1
             sizes[slot] += 1
-    return True
+    return room
 
 
-@lean_kernel
+@kernel
 def sum_sorted_ranks(
-    bits: np.ndarray, flip: int, positive: np.ndarray, start: int, stop: int
+    bits: Strided[Key], flip: int, positive: Strided[np.bool_], start: int, stop: int
 ) -> tuple[int, int, bool]:
     """`(twice the positives' mid-ranks, positives, falling)` of the ties that begin in these rows.
 

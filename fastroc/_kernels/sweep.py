@@ -1,15 +1,16 @@
 """One pass over rows by falling score, which gives the cumulative TP and FP counts.
 
-`bits` are the scores' bits, and `weights` may be None. `bounds` are those of a stretch of buckets,
-which have at most `largest` rows each.
+`bits` are the scores' bits, and `weights` may be None. `bounds` are those of a range of buckets,
+and `tps` and `fps` have room for the largest.
 """
 
 from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.areas import precision_digit_sums, weighted_auc, weighted_precision_sums
-from fastroc._kernels.jit import inner, kernel, lean_kernel
+from fastroc._kernels.areas import precision_word_sums, weighted_auc, weighted_precision_sums
+from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.signatures import Count, Float, In, In2D, Key, Out, Out2D, counts_suit_weights
 
 
 @inner
@@ -19,14 +20,29 @@ def _count_row(positive: np.ndarray, weights: Any, row: int, tp: Any, fp: Any) -
     return tp + gain, fp + (weight - gain)
 
 
-@lean_kernel
+@kernel(where=counts_suit_weights)
+def count_thresholds(
+    bits: In[Key],
+    positive: In[np.uint8],
+    weights: In[np.float64] | None,
+    rows: tuple[int, int],
+    tp: Count,
+    fp: Count,
+    thresholds: Out[Key],
+    tps: Out[Count],
+    fps: Out[Count],
+) -> int:
+    return sweep(bits, positive, weights, rows, tp, fp, thresholds, tps, fps)
+
+
+@inner
 def sweep(
     bits: np.ndarray,
     positive: np.ndarray,
     weights: Any,
     rows: tuple[int, int],
-    tp: float,
-    fp: float,
+    tp: Any,
+    fp: Any,
     thresholds: Any,
     tps: np.ndarray,
     fps: np.ndarray,
@@ -47,16 +63,20 @@ def sweep(
     return np.int64(point) + 1
 
 
-@lean_kernel
-def add_weights(positive: np.ndarray, weights: np.ndarray, tp: float, fp: float) -> tuple[Any, Any]:
+@kernel
+def add_weights(
+    positive: In[np.uint8], weights: In[np.float64], tp: float, fp: float
+) -> tuple[Any, Any]:
     """The `tp` and `fp` that `sweep` would reach, rounded in the same way."""
     for row in range(len(positive)):
         tp, fp = _count_row(positive, weights, row, tp, fp)
     return tp, fp
 
 
-@lean_kernel
-def sum_slots(weights: np.ndarray, pieces: np.ndarray, first: int, totals: np.ndarray) -> None:
+@kernel
+def sum_slots(
+    weights: In[Float], pieces: In2D[np.uint32], first: int, totals: Out[np.float64]
+) -> None:
     """The unsorted weights of the slots from `first` on, each summed in the order of its rows."""
     for slot in range(first, first + len(totals)):
         total = 0.0
@@ -73,15 +93,15 @@ def _rows_of(bounds: np.ndarray, bucket: int) -> tuple[int, int]:
 
 @kernel
 def weighted_aucs(
-    bits: np.ndarray,
-    positive: np.ndarray,
-    weights: Any,
-    bounds: np.ndarray,
-    largest: int,
-    results: np.ndarray,
+    bits: In[Key],
+    positive: In[np.uint8],
+    weights: In[np.float64],
+    bounds: In[np.uint32],
+    tps: Out[np.float64],
+    fps: Out[np.float64],
+    results: Out2D[np.float64],
 ) -> None:
     """`results[bucket]`: its weight of negatives, its weight of positives and its own AUC."""
-    tps, fps = np.empty(largest), np.empty(largest)
     for bucket in range(len(results)):
         rows, points = _rows_of(bounds, bucket), 1
         tps[0] = fps[0] = 0
@@ -91,18 +111,18 @@ def weighted_aucs(
         results[bucket, 2] = weighted_auc(tps[:points], fps[:points])
 
 
-@kernel
+@kernel(where=counts_suit_weights)
 def precision_sums(
-    bits: np.ndarray,
-    positive: np.ndarray,
-    weights: Any,
-    bounds: np.ndarray,
-    largest: int,
-    before: np.ndarray,
-    sums: np.ndarray,
+    bits: In[Key],
+    positive: In[np.uint8],
+    weights: In[np.float64] | None,
+    bounds: In[np.uint32],
+    tps: Out[Count],
+    fps: Out[Count],
+    before: In2D[Count],
+    sums: Out2D[Count],
 ) -> None:
     """`sums[bucket]`: its two terms of average precision, below `before[bucket]`, or (fp, tp)."""
-    tps, fps = np.empty(largest, before.dtype), np.empty(largest, before.dtype)
     for bucket in range(len(sums)):
         if bounds[2 * bucket + 1] == bounds[2 * bucket + 2]:
             sums[bucket, 0] = sums[bucket, 1] = 0
@@ -111,13 +131,13 @@ def precision_sums(
         points = sweep(bits, positive, weights, _rows_of(bounds, bucket), tp, fp, None, tps, fps)
         curve = tps[:points], fps[:points], tp
         if weights is None:
-            sums[bucket, 0], sums[bucket, 1] = precision_digit_sums(*curve)
+            sums[bucket, 0], sums[bucket, 1] = precision_word_sums(*curve)
         else:
             sums[bucket, 0], sums[bucket, 1] = weighted_precision_sums(*curve)
 
 
-@lean_kernel
-def fill_ranks(bits: np.ndarray, rows: np.ndarray, rank: int, ranks: np.ndarray) -> None:
+@kernel
+def fill_ranks(bits: In[Key], rows: In[np.uint32], rank: int, ranks: Out[np.uint32]) -> None:
     """`ranks[rows]`: the index of each row's score among the distinct ones, from `rank` on."""
     previous = bits[0]
     for row in range(len(bits)):

@@ -14,9 +14,8 @@ _REPEATS = 3
 
 
 def run(rows: int) -> None:
-    print(f"Simulating {rows:,} predictions with float32 scores.", flush=True)
+    print(f"Simulating {rows:,} predictions with float32 scores.\n", flush=True)
     y_true, y_score = simulate(rows)
-    print("The first run after installing also compiles, which takes some seconds.\n", flush=True)
 
     auc, *auc_times = _timed(lambda: fastroc.roc_auc_score(y_true, y_score))
     print(f"AUC  {auc:.6f}\n", flush=True)
@@ -30,7 +29,7 @@ def run(rows: int) -> None:
     for name, (first, later) in [("roc_auc_score", auc_times), ("roc_curve", curve_times)]:
         print(f"  {name:<14}{first * 1e3:>10,.1f} ms{later * 1e3:>10,.1f} ms")
     print(
-        "A first call includes compiling the kernels, or loading them from the cache.\n"
+        "A first call includes compiling the kernels, or loading them from disk.\n"
         f"Later calls (median of {_REPEATS}) do all the work again, input checks included."
     )
 

@@ -2,11 +2,13 @@
 
 import argparse
 import atexit
+import contextlib
 import gc
+import logging
 import math
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from fastroc import __version__
 from fastroc._optional import needs_extra
@@ -19,14 +21,20 @@ def main(argv: Sequence[str] | None = None) -> int:
     if args.command == "evaluate" and args.group and args.max_bins:
         parser.error("--group needs every row, which --max-bins does not keep. Use one of them.")
     try:
-        if args.command == "demo":
+        if args.command == "compile":
+            from fastroc.cli import compile_all
+
+            compile_all.run()
+        elif args.command == "demo":
             from fastroc.cli import demo
 
-            demo.run(args.rows)
+            with _compiling_notice():
+                demo.run(args.rows)
         else:
             with needs_extra("cli"):
                 from fastroc.cli import evaluate
-            evaluate.run(args)
+            with _compiling_notice():
+                evaluate.run(args)
         sys.stdout.flush()
     except BrokenPipeError:  # As after `| head`. Python would complain when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -35,12 +43,37 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"fastroc: {error}", file=sys.stderr)
         return 1
     except MemoryError:
-        option = "--rows" if args.command == "demo" else "--max-bins"
-        print(f"fastroc: out of memory. Use {option} to need less.", file=sys.stderr)
+        option = {"demo": "--rows", "evaluate": "--max-bins"}.get(args.command)
+        remedy = f" Use {option} to need less." if option else ""
+        print(f"fastroc: out of memory.{remedy}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
     return 0
+
+
+class _CompilingNotice(logging.Handler):
+    """One line, at the first kernel that has to be compiled."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage().startswith("Compiling"):
+            self.setLevel(logging.CRITICAL)
+            notice = "compiling kernels for this first run. `fastroc compile` builds them all."
+            print(f"fastroc: {notice}", file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def _compiling_notice() -> Iterator[None]:
+    log, notice = logging.getLogger("fastroc"), _CompilingNotice()
+    level = log.level
+    if sys.stderr.isatty():
+        log.addHandler(notice)
+        log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(notice)
+        log.setLevel(level)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -84,6 +117,9 @@ def _parser() -> argparse.ArgumentParser:
     about = "time the AUC of simulated predictions"
     add = commands.add_parser("demo", help=about, description=about).add_argument
     add("--rows", type=_two_or_more, default=10_000_000, metavar="N", help="default: ten million")
+
+    about = "compile every kernel now, so that no later call waits"
+    commands.add_parser("compile", help=about, description=about)
     return parser
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._engine.counts import Counts, Stretches
+from fastroc._engine.keys import score_bits, scores_of
 from fastroc._kernels import curves as kernels
 from fastroc._threads import map_parts
 from fastroc.results.tables import as_columns
@@ -95,7 +96,7 @@ def _trace(
     def fill(index: int) -> None:
         scores, tps, fps = _points(counts, index, None) if kept is None else kept[index]
         start = edges[index] + 1 if step > 0 else size - 1 - edges[index + 1]
-        rates(tps, fps, totals, first[start:], second[start:])
+        rates(tps, fps, *totals, first[start:], second[start:])
         thresholds[start : start + len(scores)] = scores[::step]
 
     map_parts(fill, stretches)
@@ -112,12 +113,10 @@ def _points(counts: Stretches, index: int, mark: Marker | None) -> Points:
         return points
     keep = np.ones(len(tps), np.bool_)
     mark(tps, fps, keep[1:-1])
-    size, bits = np.count_nonzero(keep[own]), f"i{thresholds.itemsize}"
-    kept = [np.empty(size, column.dtype) for column in points]
-    kernels.compress(
-        keep[own], (points[0].view(bits), *points[1:]), (kept[0].view(bits), *kept[1:])
-    )
-    return kept
+    (bits, _), size = score_bits(points[0]), np.count_nonzero(keep[own])
+    kept = [np.empty(size, column.dtype) for column in (bits, tps, fps)]
+    kernels.compress(keep[own], bits, *points[1:], *kept)
+    return [scores_of(kept[0], thresholds.dtype), *kept[1:]]
 
 
 def _mark_steps(tps: np.ndarray, _: np.ndarray, keep: np.ndarray) -> None:

@@ -1,8 +1,15 @@
-"""Loops that give equal keys equal numbers. Keys are integers that int64 holds."""
+"""Loops that give equal keys equal codes."""
+
+from typing import TypeVar
 
 import numpy as np
 
+from fastroc._kernels.intrinsics import greater, lesser
 from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.signatures import In, In2D, Key, Out, Strided
+
+Entry = TypeVar("Entry", np.uint8, np.uint16, np.uint32, np.uint64)
+Word = TypeVar("Word", np.uint32, np.uint64)
 
 # 2**64 over the golden ratio: the top bits of a product with it depend on all bits of the key.
 SPREAD = np.uint64(0x9E3779B97F4A7C15)
@@ -12,22 +19,22 @@ _PROBES_PER_ROW = 4
 
 
 @kernel
-def extremes(keys: np.ndarray) -> tuple[int, int]:
+def extremes(keys: In[Key]) -> tuple[int, int]:
     low = high = keys[0]
     for row in range(len(keys)):
-        low, high = min(low, keys[row]), max(high, keys[row])
+        low, high = lesser(low, keys[row]), greater(high, keys[row])
     return low, high
 
 
 @kernel
-def note_rows(keys: np.ndarray, low: int, row_after: np.ndarray) -> None:
+def note_rows(keys: In[Key], first_row: int, low: int, row_after: Out[np.uint32]) -> None:
     """At each `key - low`, store one more than a row that has the key."""
     for row in range(len(keys)):
-        row_after[np.uint64(keys[row] - low)] = row + 1
+        row_after[np.uint64(keys[row] - low)] = first_row + row + 1
 
 
 @kernel
-def look_up(keys: np.ndarray, low: int, table: np.ndarray, found: np.ndarray) -> None:
+def look_up(keys: In[Key], low: int, table: In[Entry], found: Out[Entry]) -> None:
     for row in range(len(keys)):
         found[row] = table[np.uint64(keys[row] - low)]
 
@@ -38,13 +45,13 @@ def stir(word: np.uint64) -> np.uint64:
 
 
 @kernel
-def number_by_hash(
-    keys: np.ndarray,
-    slots: np.ndarray,
-    shift: np.uint64,
-    seen: np.ndarray,
-    first_rows: np.ndarray,
-    codes: np.ndarray,
+def code_by_hash(
+    keys: Strided[Key],
+    slots: Out[np.uint32],
+    shift: int,
+    seen: Out[np.uint64],
+    first_rows: Out[np.int64],
+    codes: Out[np.uint32],
 ) -> int:
     """Number keys as they first appear. Return how many, or 0 if they overfill or clog the table.
 
@@ -54,7 +61,7 @@ def number_by_hash(
     one, last_slot = np.uint64(1), np.uint64(len(slots) - 1)
     for row in range(len(keys)):
         key = np.uint64(keys[row])
-        slot = stir(key * SPREAD) >> shift
+        slot = stir(key * SPREAD) >> np.uint64(shift)
         number = slots[slot]
         while number and seen[number - one] != key:
             slot = (slot + one) & last_slot
@@ -73,7 +80,7 @@ def number_by_hash(
 
 
 @kernel
-def pack_rows(keys: np.ndarray, low: int, drop: int, row_bits: int, words: np.ndarray) -> None:
+def pack_rows(keys: In[Key], low: int, drop: int, row_bits: int, words: Out[np.uint64]) -> None:
     """Each `key - low`, less its `drop` lowest bits, above its row number."""
     for row in range(len(keys)):
         top = np.uint64(keys[row] - low) >> np.uint64(drop)
@@ -81,7 +88,7 @@ def pack_rows(keys: np.ndarray, low: int, drop: int, row_bits: int, words: np.nd
 
 
 @kernel
-def number_runs(ordered: np.ndarray, rows: np.ndarray, codes: np.ndarray) -> int:
+def code_runs(ordered: In[Key], rows: Out[np.int64], codes: Out[np.uint32]) -> int:
     """Number the runs of `ordered`, which is `keys[rows]`. Move a row of each to the front."""
     code, previous = 0, ordered[0]
     for place in range(len(rows)):
@@ -93,7 +100,7 @@ def number_runs(ordered: np.ndarray, rows: np.ndarray, codes: np.ndarray) -> int
 
 
 @kernel
-def hash_records(records: np.ndarray, hashes: np.ndarray) -> None:
+def hash_records(records: In2D[Word], hashes: Out[np.int64]) -> None:
     for row in range(len(records)):
         mixed = np.uint64(0)
         for column in range(records.shape[1]):
@@ -102,7 +109,7 @@ def hash_records(records: np.ndarray, hashes: np.ndarray) -> None:
 
 
 @kernel
-def records_match(records: np.ndarray, distinct: np.ndarray, codes: np.ndarray) -> bool:
+def records_match(records: In2D[Word], distinct: In2D[Word], codes: In[np.uint32]) -> bool:
     match = True
     for row in range(len(records)):
         code = np.uint64(codes[row])
@@ -114,13 +121,13 @@ def records_match(records: np.ndarray, distinct: np.ndarray, codes: np.ndarray) 
 @inner
 def _piece(words: np.ndarray, start: int, length: int) -> np.uint64:
     """The next `length` bytes, 1 or more, but at most 8. `words[i]` is bytes i to i + 7."""
-    place = min(start, len(words) - 1)  # No word starts in the last seven bytes.
+    place = lesser(start, len(words) - 1)  # No word starts in the last seven bytes.
     word = words[np.uint64(place)] >> np.uint64(8 * (start - place))
-    return word << np.uint64(8 * max(8 - length, 0))
+    return word << np.uint64(8 * greater(8 - length, 0))
 
 
 @kernel
-def hash_strings(words: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> None:
+def hash_strings(words: Strided[np.uint64], offsets: In[np.int64], hashes: Out[np.int64]) -> None:
     for row in range(len(hashes)):
         start, length = offsets[row], offsets[row + 1] - offsets[row]
         mixed = np.uint64(length)
@@ -132,7 +139,7 @@ def hash_strings(words: np.ndarray, offsets: np.ndarray, hashes: np.ndarray) -> 
 
 @kernel
 def strings_match(
-    words: np.ndarray, offsets: np.ndarray, spans: np.ndarray, codes: np.ndarray
+    words: Strided[np.uint64], offsets: In[np.int64], spans: In2D[np.int64], codes: In[np.uint32]
 ) -> bool:
     """Whether each string equals that at the (start, stop) which `spans` has for its code."""
     for row in range(len(codes)):

@@ -1,0 +1,119 @@
+"""All use of Numba's private parts. `jit` does without them if they have moved.
+
+Numba turns each function into LLVM IR and stops. It would otherwise optimise and assemble every
+inner function alone, and then again inside each of its callers.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import binding as llvm
+from numba import _dynfunc, types
+from numba.core import codegen, compiler, registry
+from numba.core.compiler_lock import global_compiler_lock as compiler_lock
+
+from fastroc._kernels import machine_code
+from fastroc._kernels.signatures import Signature
+
+__all__ = ["Function", "compiler_lock"]
+
+# For array expressions and closures, which no kernel has. They take a tenth of Numba's time.
+_IDLE_PASSES = ("nopython_rewrites", "inline_closure_likes")
+
+
+class _UnoptimisedLibrary(codegen.CPUCodeLibrary):
+    def add_llvm_module(self, module: llvm.ModuleRef) -> None:
+        self._final_module.link_in(module)
+
+    def finalize(self) -> None:
+        for library in dict.fromkeys(self._linking_libraries):
+            self._final_module.link_in(library._get_module_for_linking(), preserve=True)
+        self._finalized = True
+
+
+class _StopAtIR(compiler.Compiler):
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        state.flags.no_compile = True
+        state.library = _UnoptimisedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
+        [pipeline] = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _IDLE_PASSES]
+        return [pipeline]
+
+
+class Function(registry.CPUDispatcher):
+    """Compiled code may call it with any types. Python's calls get what `entry_for` returns."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        options: dict[str, Any],
+        entry_for: Callable[[Signature], Any] | None = None,
+    ) -> None:
+        options = options | {"nopython": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        super().__init__(function, {}, options, _StopAtIR)
+        self._entry_for = entry_for
+        self._entries: dict[Signature, Any] = {}
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """A constant argument would otherwise get a variant of its own."""
+        return super().get_call_template(tuple(map(types.unliteral, arguments)), keywords)
+
+    def add_overload(self, result: Any) -> None:
+        """Numba calls this with new IR. It is for other compiled code only."""
+        result = result._replace(entry_point=object())  # Numba finds the IR again by this key.
+        self.targetctx.insert_user_function(result.entry_point, result.fndesc, [result.library])
+        self.overloads[tuple(result.signature.args)] = result
+
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        """Numba calls this when Python passes types that it has not seen."""
+        if self._entry_for is None:
+            raise TypeError(f"{self.__name__} is a piece of a kernel. Python cannot call it.")
+        with compiler_lock:
+            given = tuple(map(self.typeof_pyval, arguments))
+            if given not in self._entries:  # Another thread may have come first.
+                self._entries[given] = entry = self._entry_for(given)
+                self._insert([kind._code for kind in given], entry, False)
+            return self._entries[given]
+
+    def lower(self, signature: Signature) -> llvm.ModuleRef:
+        """The IR of one signature with all its callees, behind a wrapper that Python can call."""
+        self.compile(signature)
+        result = self.overloads[signature]
+        context, description = result.target_context, result.fndesc
+        library = _UnoptimisedLibrary(context.codegen(), description.qualname)
+        with context.push_code_library(library):
+            context.create_cpython_wrapper(
+                library, description, result.environment, result.call_helper, release_gil=True
+            )
+        library.add_linking_library(result.library)
+        library.finalize()
+        module = library._final_module
+        exports = {
+            description.llvm_cpython_wrapper_name: machine_code.ENTRY,
+            context.get_env_name(description): machine_code.ENVIRONMENT,
+        }
+        for value in (*module.functions, *module.global_variables):
+            if value.name in exports:
+                value.name = exports[value.name]
+            elif not value.is_declaration:
+                value.linkage = "internal"
+        return module
+
+    def load(self, code: bytes) -> Any:
+        """A built-in function that runs the object code of a `lower`ed signature."""
+        environment = _dynfunc.Environment({})
+        address, engine = machine_code.link(code, environment)
+        return _dynfunc.make_function(_dynfunc, self.__name__, "", address, environment, (engine,))
+
+
+def _check_hooks() -> None:
+    """An override that Numba no longer calls would go unnoticed until a kernel ran."""
+    for own in (_UnoptimisedLibrary, _StopAtIR, Function):
+        for name, member in vars(own).items():
+            if callable(member) and name not in ("lower", "load"):
+                getattr(own.__base__, name)
+    _ = Function._insert, Function.typeof_pyval, _dynfunc.make_function
+
+
+_check_hooks()

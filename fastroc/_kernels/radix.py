@@ -1,0 +1,170 @@
+"""One step of a radix sort: cut a range of keys into bins, and order keys by bin."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastroc._kernels.intrinsics import (
+    LANES,
+    accumulate_lanes,
+    bit_length,
+    bits_of_float,
+    greater,
+    lesser,
+    never_inline,
+    shift_down,
+    type_max,
+)
+from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.signatures import In, Key, Out
+
+MAX_BIN_BITS = 16  # Bin numbers are stored as uint16.
+# Larger runs of keys leave the cache, and are first cut into few enough bins to write quickly.
+CACHED_ROWS = 1 << 16
+COARSE_BITS = 9
+MAX_COARSE_BINS = (1 << COARSE_BITS) + 65  # `log_bits=1` adds a bin for each bit of the keys.
+
+_FLOAT32_ONE, _FLOAT32_DIGITS = 0x3F800000, 24
+
+
+class RadixBins(NamedTuple):
+    """Bins over the keys from `low` to `high`, each `2**shift` keys wide.
+
+    Two features of real scores would crowd a few such bins:
+
+    - Floats of both signs leave a huge empty range of keys around zero. Keys therefore move `gap`
+      toward zero before the range is cut. `base` is where `low` then lies.
+    - Saturated probabilities grow ever denser toward the highest score. Unless `log_bits` is 0,
+      each doubling of the distance from there adds `2**(log_bits - 1)` log-spaced bins.
+    """
+
+    low: int
+    high: int
+    gap: int
+    base: int
+    shift: int
+    log_bits: int
+    size: int  # 1 means that all keys are equal, and a shift of 0 that those in each bin are.
+
+
+@inner
+def bin_of(key: Any, bins: RadixBins) -> Any:
+    """Never falls as the key rises. Keys outside the range go to the first or the last bin."""
+    narrow = type(key)
+    key = lesser(greater(key, bins.low), bins.high)
+    distance = narrow(key - lesser(greater(key, -bins.gap), bins.gap) - bins.base)
+    number = np.uint32(shift_down(distance, bins.shift))
+    if bins.log_bits:  # The leading bits of a float are its logarithm.
+        logarithm = bits_of_float(np.float32(shift_down(distance, 0)) + np.float32(1))
+        places = _FLOAT32_DIGITS - bins.log_bits
+        number = np.uint32(number + shift_down(np.int32(logarithm - _FLOAT32_ONE), places))
+    return number
+
+
+@kernel
+def bins_over(keys: In[Key], more_keys: In[Key], bits: int, log_bits: int) -> RadixBins:
+    """The finest bins over both arrays, of which at most `2**bits`, or 2, are evenly spaced."""
+    never_inline()
+    low = high = keys[0]
+    gap = largest = type_max(low)
+    for array in (keys, more_keys):
+        for row in range(len(array)):
+            key = array[row]
+            low, high = lesser(low, key), greater(high, key)
+            gap = lesser(gap, (abs(key) - 1) & largest)  # The mask leaves zero out.
+    base = low - lesser(greater(low, -gap), gap)
+    span = high - lesser(greater(high, -gap), gap) - base  # May wrap; it is right as unsigned.
+    # With one bit or more, the shift is less than the key's width. A wider one is undefined.
+    shift = greater(bit_length(span) - greater(bits, 1), 0)
+    bins = RadixBins(np.int64(low), np.int64(high), np.int64(gap), base, 0, 0, 0)
+    return respaced(bins, high, shift, log_bits)
+
+
+@inner
+def respaced(bins: RadixBins, any_key: Any, shift: int, log_bits: int) -> RadixBins:
+    """Other bins over the same keys."""
+    low, high, gap, base = bins.low, bins.high, bins.gap, bins.base
+    last = bin_of(type(any_key)(high), RadixBins(low, high, gap, base, shift, log_bits, 0))
+    return RadixBins(low, high, gap, base, shift, log_bits, np.int64(last) + 1)
+
+
+@kernel
+def tie_buckets(ties: Out[Key], bins: RadixBins) -> None:
+    """Replace the rising keys by their buckets in `partition.split_by_score`."""
+    for index in range(len(ties)):
+        ties[index] = bin_of(ties[index], bins) + 2 * index + 1
+
+
+@inner
+def number_bins(keys: np.ndarray, bins: RadixBins, numbers: np.ndarray) -> None:
+    never_inline()
+    # A loop of its own vectorises; inside the loops that use the numbers it would not.
+    for row in range(len(keys)):
+        numbers[row] = bin_of(keys[row], bins)
+
+
+@inner
+def count_bins(keys: np.ndarray, bins: RadixBins, numbers: np.ndarray, edges: np.ndarray) -> int:
+    """Fill `numbers`, put the start of bin b in `edges[b + 1]`, and return the fullest's size."""
+    never_inline()
+    number_bins(keys, bins, numbers)
+    for number in range(bins.size + 2):
+        edges[number] = 0
+    sizes = edges[2:]
+    for row in range(len(keys)):
+        sizes[numbers[row]] += 1
+    fullest, total = sizes[0], np.uint32(0)
+    for number in range(bins.size):
+        fullest = greater(fullest, sizes[number])
+    for start in range(0, bins.size, LANES):
+        total = accumulate_lanes(sizes, start, total)
+    return np.int64(fullest)
+
+
+@inner
+def place(
+    keys: np.ndarray,
+    numbers: np.ndarray,
+    edges: np.ndarray,
+    placed: np.ndarray,
+    payload: Any,
+    moved: Any,
+) -> None:
+    """After `count_bins`, copy bin b's keys to `placed[edges[b]:edges[b + 1]]`, stably.
+
+    `payload`, unless None, goes to the same places in `moved`.
+    """
+    never_inline()
+    cursors = edges[1:]
+    for row in range(len(keys)):
+        number = numbers[row]
+        target = cursors[number]
+        cursors[number] = target + 1
+        placed[target] = keys[row]
+        if payload is not None:
+            moved[target] = payload[row]
+
+
+@inner
+def radix_cut(
+    keys: np.ndarray,
+    bins: RadixBins,
+    numbers: np.ndarray,
+    edges: np.ndarray,
+    spare: np.ndarray,
+    payload: Any,
+    spare_payload: Any,
+) -> None:
+    """`count_bins` and `place`, with the result in the keys' and the payload's own memory."""
+    count_bins(keys, bins, numbers, edges)
+    place(keys, numbers, edges, spare, payload, spare_payload)
+    copy(spare[: len(keys)], keys)
+    if payload is not None:
+        copy(spare_payload[: len(keys)], payload)
+
+
+@inner
+def copy(source: np.ndarray, target: np.ndarray) -> None:
+    # Numba's slice assignment takes seconds to compile.
+    for row in range(len(source)):
+        target[row] = source[row]
