@@ -2,99 +2,23 @@
 
 import copy
 import io
+import itertools
+import linecache
 import pickle
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from fastroc import Accumulator, OneVsRestAccumulator
+from fastroc import streaming
 from fastroc._inputs.tensors import HostCopy
-from fastroc.streaming import one_vs_rest, tally
-from fastroc.streaming.grouped import GroupedRows
 from tests.devices import device as device
+from tests.streams import ROWS, part
+from tests.streams import data as data
+from tests.streams import kind as kind
 
-ROWS = 600
-
-
-def binary_rows(rng, levels):
-    y = rng.integers(0, 2, ROWS)
-    return [y, (rng.integers(0, levels, ROWS) + y * levels // 4).astype(np.float32) / 64 - 2]
-
-
-def multiclass_rows(rng, levels):
-    return [rng.integers(0, 3, ROWS), rng.integers(0, levels, (ROWS, 3)).astype(np.float32) / 64]
-
-
-def multilabel_rows(rng, levels):
-    return [rng.integers(0, 2, (ROWS, 3)), multiclass_rows(rng, levels)[1]]
-
-
-def grouped_rows(rng, levels):
-    return [*binary_rows(rng, levels), rng.integers(0, 9, ROWS)]
-
-
-def table(ev):
-    maxima = ev.thresholds if ev.bin_maxima is None else ev.bin_maxima
-    return np.column_stack([ev.thresholds, maxima, ev.counts.tps, ev.counts.fps])
-
-
-def tables(result):
-    return np.concatenate([table(ev) for ev in [*result, result.micro]])
-
-
-def sorted_rows(result):
-    samples, groups = result
-    weights = np.ones(len(groups)) if samples.weights is None else samples.weights
-    rows = np.column_stack([groups, samples.scores, samples.positive, weights])
-    return rows[np.lexsort(rows.T)]
-
-
-class Kind(NamedTuple):
-    new: Callable[[], Any]
-    rows: Callable[..., list]
-    as_array: Callable[[Any], np.ndarray]
-
-    def fed(self, *batches):
-        acc = self.new()
-        for batch in batches:
-            acc.update(*batch)
-        return acc
-
-    def result(self, acc):
-        return self.as_array(acc.compute())
-
-    def same(self, first, second):
-        np.testing.assert_array_equal(self.result(first), self.result(second))
-        assert first.rows == second.rows
-
-
-KINDS = {
-    "exact": Kind(Accumulator, binary_rows, table),
-    "bounded": Kind(lambda: Accumulator(max_bins=8), binary_rows, table),
-    "multiclass": Kind(OneVsRestAccumulator, multiclass_rows, tables),
-    "logits": Kind(lambda: OneVsRestAccumulator(from_logits=True), multiclass_rows, tables),
-    "bounded multilabel": Kind(lambda: OneVsRestAccumulator(max_bins=8), multilabel_rows, tables),
-    "grouped": Kind(GroupedRows, grouped_rows, sorted_rows),
-}
-
-
-@pytest.fixture(params=KINDS)
-def kind(request, monkeypatch):
-    # Low limits, so that these few rows are counted, binned and dealt out many times over.
-    monkeypatch.setattr(tally, "_FEWEST_ROWS_TO_COUNT", 100)
-    monkeypatch.setattr(one_vs_rest, "_BLOCK_ROWS", 64)
-    return KINDS[request.param]
-
-
-@pytest.fixture(params=[3, 2000], ids=["tied", "spread"])
-def data(request, kind, rng):
-    return kind.rows(rng, request.param)
-
-
-def part(data, rows):
-    return [column[rows].copy() for column in data]
+STREAMING = str(Path(streaming.__file__).parent)
 
 
 def split(data, rng, count=20):
@@ -295,3 +219,84 @@ def test_rows_labelled_ignore_index_are_absent(kind, data):
     with pytest.raises(ValueError, match="ignore_index must be"):
         acc.update(*ignored, ignore_index=[255])
     kind.same(acc, kind.fed(data))
+
+
+def fails_at(step, error, call, *arguments):
+    """Raise before that line of the streaming code runs. False if the call ends sooner.
+
+    The other layers keep no state, so to fail inside one is to fail at the line that calls it.
+    """
+    steps = itertools.count()
+
+    def trace(frame, event, _):
+        file = frame.f_code.co_filename
+        if not file.startswith(STREAMING):
+            return None
+        # Ctrl-C may come anywhere, but returning a name needs no memory.
+        infallible = linecache.getline(file, frame.f_lineno).strip() == "return self"
+        if event == "line" and not (infallible and error is MemoryError) and next(steps) == step:
+            raise error
+        return trace
+
+    earlier = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        call(*arguments)
+    except error:
+        return True
+    finally:
+        sys.settrace(earlier)
+    return False
+
+
+def assert_all_or_nothing(kind, new, call, error, last):
+    """`call(new())` fails at each step in turn, and the stream then goes on with `last`."""
+
+    def outcome(acc):
+        acc.update(*last)
+        return acc.rows, kind.result(acc).tolist()
+
+    done = new()
+    call(done)
+    before, after = outcome(new()), outcome(done)
+    allowed = [before, after] if error is KeyboardInterrupt else [before]
+    for step in itertools.count():
+        if not fails_at(step, error, call, acc := new()):
+            break
+        assert outcome(acc) in allowed, f"after step {step}"
+    assert step > 5
+    assert outcome(acc) == after
+
+
+def changing_batches(kind, rng):
+    """One to be counted, one to be held, and one that brings a wider type and weights."""
+    data = kind.rows(rng, 3)
+    wider = [*part(data, slice(130, 220)), rng.integers(1, 5, 90) / 4]
+    wider[1] = wider[1].astype(np.float64) + 2.0**-30
+    return part(data, slice(110)), part(data, slice(110, 130)), wider
+
+
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+@pytest.mark.parametrize("call", ["first update", "update", "merge", "compute"])
+def test_a_call_that_fails_at_any_step_is_all_or_nothing(kind, call, error, rng):
+    counted, held, wider = changing_batches(kind, rng)
+    earlier = [] if call == "first update" else [counted, held]
+    peer = kind.fed(counted, wider)
+    expected = kind.result(peer)
+    calls = {
+        "first update": lambda acc: acc.update(*held),
+        "update": lambda acc: acc.update(*wider),
+        "merge": lambda acc: acc.merge(peer),
+        "compute": lambda acc: acc.compute(),
+    }
+    assert_all_or_nothing(kind, lambda: kind.fed(*earlier), calls[call], error, held)
+    np.testing.assert_array_equal(kind.result(peer), expected)
+
+
+@pytest.mark.parametrize("call", ["update", "compute"])
+def test_a_failure_loses_no_device_batch_and_counts_none_twice(kind, call, device, rng):
+    torch = pytest.importorskip("torch")
+    _, held, _ = changing_batches(kind, rng)
+    tensors = [torch.tensor(column, device=device) for column in held]
+    calls = {"update": lambda acc: acc.update(*tensors), "compute": lambda acc: acc.compute()}
+    assert_all_or_nothing(kind, lambda: kind.fed(tensors, tensors), calls[call], MemoryError, held)

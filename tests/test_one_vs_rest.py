@@ -1,5 +1,7 @@
 """The accumulator of one binary problem for each class."""
 
+import pickle
+
 import numpy as np
 import pytest
 from scipy.special import softmax
@@ -104,3 +106,27 @@ def test_ignored_cells_count_for_no_class_but_share_the_softmax(rng, batch):
 def test_rows_that_have_no_softmax_are_refused(labels, logits, message):
     with pytest.raises(ValueError, match=message):
         OneVsRestAccumulator(from_logits=True).update(labels, logits, ignore_index=-100)
+
+
+@pytest.mark.parametrize("rows", [1, 1500], ids=["waiting", "dealt out"])
+@pytest.mark.parametrize(("first", "second"), [(-1, 0), (0, -1), (False, -1)])
+def test_labels_of_minus_one_and_of_zero_do_not_mix_across_batches(first, second, rows):
+    def batch(negative):
+        labels = np.where(np.eye(2), True, negative)
+        return np.tile(labels, (rows, 1)), np.tile(np.eye(2), (rows, 1))
+
+    acc, peer = OneVsRestAccumulator(), OneVsRestAccumulator()
+    acc.update(*batch(first))
+    acc.update(*batch(True))  # No cell is negative, so it goes with both.
+    peer.update(*batch(second))
+    for held in (acc, pickle.loads(pickle.dumps(acc)), acc.empty_copy().merge(acc)):
+        with pytest.raises(ValueError, match=r"third class.*ignore_index=-1"):
+            held.update(*batch(second))
+        with pytest.raises(ValueError, match=r"third class.*ignore_index=-1"):
+            held.merge(peer)
+        assert held.rows == 4 * rows
+
+    acc.reset()
+    for negative in (first, second):
+        acc.update(*batch(negative), ignore_index=-1)
+    assert [(ev.positives, ev.negatives) for ev in acc.compute()] == [(2 * rows, rows)] * 2

@@ -32,6 +32,10 @@ class Counts(NamedTuple):
     def weighted(self) -> bool:
         return self.tps.dtype.kind == "f"
 
+    def read_only(self) -> "Counts":
+        thresholds, tps, fps, bfloat16 = self
+        return Counts(read_only(thresholds), read_only(tps), read_only(fps), bfloat16)
+
     def stretches(self, span: slice = slice(None)) -> "Stretches":
         thresholds, tps, fps = self.thresholds[span], self.tps[span], self.fps[span]
         edges = [0, *(part.stop for part in row_slices(len(tps)))]
@@ -55,3 +59,9 @@ class Stretches(NamedTuple):
     positives: float
     negatives: float
     dtype: np.dtype  # of the thresholds
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.setflags(write=False)
+    return view

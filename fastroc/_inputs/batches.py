@@ -52,9 +52,15 @@ def common_negative(held: Any, new: Any) -> Any:
     """The negative class of two batches, each of which may have none."""
     if held is None or new is None or held == new:
         return new if held is None else held
+    remedy = "Check pos_label. For one class against the rest, pass y_true == label."
+    if (held, new) in ((0, -1), (-1, 0)):
+        remedy = (
+            "If -1 marks a missing label, pass ignore_index=-1 with every batch. "
+            "If both are negatives, pass y_true == 1."
+        )
     raise ValueError(
         f"y_true has a third class ({new!r}): the negative class of earlier rows is {held!r}. "
-        "Check pos_label. For one class against the rest, pass y_true == label."
+        f"{remedy}"
     )
 
 

@@ -20,6 +20,7 @@ class MatrixSamples(NamedTuple):
     weights: np.ndarray | None  # (rows,), all above zero
     counted: np.ndarray | None  # bool, (rows, classes); None if every cell counts
     bfloat16: bool
+    negative_label: int | None  # of a label matrix: 0 or -1, if any cell has it
 
 
 def check_matrix_batch(
@@ -63,9 +64,9 @@ def check_matrix_batch(
             _check_one_class_a_row(positive, counted)
         scores = _softmax(scores)
     weights = None if sample_weight is None else weights
-    return MatrixSamples(
-        positive, scores, weights, counted, not from_logits and is_bfloat16(y_score)
-    )
+    bfloat16 = not from_logits and is_bfloat16(y_score)
+    negative_label = _negative_label(labels, positive) if labels.ndim == 2 else None
+    return MatrixSamples(positive, scores, weights, counted, bfloat16, negative_label)
 
 
 def check_class_count(held: int, new: int) -> None:
@@ -90,6 +91,12 @@ def rows_of_tensors(
     preds = preds.movedim(1, -1).reshape(-1, classes)
     target = target.movedim(1, -1).reshape(-1, classes) if multilabel else target.reshape(-1)
     return target, preds, None if weights is None else weights.reshape(-1)
+
+
+def _negative_label(labels: np.ndarray, positive: np.ndarray) -> int | None:
+    """All cells of a checked label matrix that are not positive hold the same value."""
+    cell = positive.argmin()
+    return None if positive.flat[cell] else -1 if labels.flat[cell] == -1 else 0
 
 
 def _check_not_logits(scores: np.ndarray) -> None:

@@ -8,7 +8,7 @@ from fastroc.streaming.base import Stream
 from fastroc.streaming.tally import Tally
 
 
-class Accumulator(Stream):
+class Accumulator(Stream[Tally]):
     """Collects batches of labels and scores, and evaluates all their rows together.
 
     The result is exact, and the same for any split or merge order. `max_bins` bounds memory
@@ -46,23 +46,26 @@ class Accumulator(Stream):
     def compute(self) -> Evaluation:
         """What `evaluate` gives on all rows so far. The accumulator can be used further."""
         self._settle()
-        check_has_rows(self._tally.rows)
-        return Evaluation(*self._tally.bins())
+        check_has_rows(self._contents.rows)
+        return Evaluation(*self._contents.bins())
 
-    def _add(self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None) -> None:
-        self._tally.add(check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index))
+    def _empty(self) -> Tally:
+        return Tally(self.max_bins)
 
-    def _clear(self) -> None:
-        self._tally = Tally(self.max_bins)
+    def _with_batch(
+        self, tally: Tally, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None
+    ) -> Tally:
+        samples = check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index)
+        return tally.with_rows(samples)
+
+    def _joined(self, other: Self) -> Tally:
+        return self._contents.with_tally(other._contents)
 
     def _columns(self) -> list[Tally]:
-        return [self._tally]
-
-    def _absorb(self, other: Self) -> None:
-        self._tally.merge(other._tally)
+        return [self._contents]
 
     def _state(self) -> dict[str, Any]:
-        return self._tally.state()
+        return self._contents.state()
 
-    def _load(self, state: dict[str, Any]) -> None:
-        self._tally.load(state)
+    def _from_state(self, state: dict[str, Any]) -> Tally:
+        return Tally.from_state(self.max_bins, state)

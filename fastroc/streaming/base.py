@@ -1,25 +1,41 @@
-"""What every accumulator shares: batches from a GPU, merging and stored state."""
+"""What every accumulator shares: batches from a GPU, merging and stored state.
+
+Every call is all or nothing. It builds new contents beside the old, and its last step puts them in
+place with one store, which neither Ctrl-C nor a lack of memory can split.
+"""
 
 import abc
-from collections import deque
-from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from fastroc._inputs import tensors
 from fastroc._inputs.batches import check_mergeable
+from fastroc._inputs.chunks import is_larger, split_batch
 from fastroc.streaming.state import seal, unseal
-from fastroc.streaming.tally import Tally
+from fastroc.streaming.tally import CHUNK_SCORES, Tally
+
+Contents = TypeVar("Contents")
 
 
-class Stream(abc.ABC):
+class _DeviceBatch(NamedTuple):
+    update: int  # counted from 1
+    copy: tensors.HostCopy
+
+
+class Stream(abc.ABC, Generic[Contents]):
     _SETTINGS: ClassVar[tuple[str, ...]]  # the constructor's parameters, which are attributes too
+    _SCORE_MATRIX: ClassVar[bool] = False  # the scores of a row are checked together
+    max_bins: int | None = None
+
+    _contents: Contents  # the accepted rows; replaced, never changed
+    _in_flight: tuple[_DeviceBatch, ...]
+    _removed: tuple[str, ...]  # why batches from a GPU were refused, until that is reported
+    _updates: int
 
     def reset(self) -> None:
         """Forget every row, and keep the settings."""
-        self._updates = 0
-        self._in_flight: deque[tuple[int, tensors.HostCopy]] = deque()
-        self._removed: list[str] = []
-        self._clear()
+        self._commit(_contents=self._empty(), _in_flight=(), _removed=(), _updates=0)
 
     @property
     def rows(self) -> int:
@@ -32,7 +48,7 @@ class Stream(abc.ABC):
         return type(self)(**self._settings())
 
     def tallies(self) -> list[Tally]:
-        """The live rows of each binary problem, for adapters that need areas but no curves."""
+        """The rows so far of each binary problem, for adapters that need areas but no curves."""
         self._settle()
         return self._columns()
 
@@ -41,8 +57,7 @@ class Stream(abc.ABC):
         check_mergeable(self, other, self._SETTINGS)
         self._receive(wait=True)
         other._receive(wait=True)
-        self._absorb(other)
-        self._removed = self._removed + other._removed
+        self._commit(_contents=self._joined(other), _removed=self._removed + other._removed)
         return self
 
     def state_dict(self) -> dict[str, Any]:
@@ -55,7 +70,7 @@ class Stream(abc.ABC):
         """The accumulator whose `state_dict` this is. A damaged or newer one raises ValueError."""
         entries = unseal(cls.__name__, state)
         restored = cls(**{name: entries.get(name) for name in cls._SETTINGS})
-        restored._load(entries)
+        restored._contents = restored._from_state(entries)
         return restored
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -71,48 +86,70 @@ class Stream(abc.ABC):
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._SETTINGS}
 
+    def _commit(self, **attributes: Any) -> None:
+        vars(self).update(attributes)  # One call into C, so no signal falls between the stores.
+
     def _submit(self, *batch: Any) -> None:
-        """Call `_add(*batch)`: now, or for a batch on a GPU once its copy has reached the host."""
+        """Add `(y_true, y_score, ..., ignore_index)`: now, or from a GPU once it has arrived."""
         self._updates += 1
         if tensors.any_on_device(batch):
-            self._in_flight.append((self._updates, tensors.HostCopy(batch)))
             self._receive(wait=False)
+            self._in_flight += (_DeviceBatch(self._updates, tensors.HostCopy(batch)),)
         else:
-            self._add(*batch)
+            self._contents = self._with_any_batch(batch)
+
+    def _with_any_batch(self, batch: Sequence[Any]) -> Contents:
+        if self.max_bins is not None and is_larger(batch[1], CHUNK_SCORES):
+            # The checks copy labels and weights, so they too must see a chunk at a time. Only the
+            # whole batch can tell the position of a bad value.
+            with contextlib.suppress(ValueError):
+                return self._with_chunks(*batch)
+        return self._with_batch(self._contents, *batch)
+
+    def _with_chunks(self, *batch: Any) -> Contents:
+        *columns, ignore_index = batch
+        contents = self._contents
+        for chunk in split_batch(columns, CHUNK_SCORES, whole_rows=self._SCORE_MATRIX):
+            contents = self._with_batch(contents, *chunk, ignore_index)
+        return contents
 
     def _receive(self, *, wait: bool) -> None:
-        while self._in_flight and (wait or self._in_flight[0][1].arrived()):
-            batch = self._in_flight[0][1].wait()  # Still queued, should Ctrl-C end the wait.
-            update, _ = self._in_flight.popleft()
+        while self._in_flight and (wait or self._in_flight[0].copy.arrived()):
+            first, others = self._in_flight[0], self._in_flight[1:]
+            batch = first.copy.wait()
             try:
-                self._add(*batch)
-            except ValueError as error:
-                self._removed.append(f"The batch of update {update} was removed: {error}")
+                contents = self._with_any_batch(batch)
+            except (ValueError, TypeError) as error:
+                reason = f"The batch of update {first.update} was removed: {error}"
+                self._commit(_in_flight=others, _removed=(*self._removed, reason))
+            else:
+                self._commit(_in_flight=others, _contents=contents)
 
     def _settle(self) -> None:
         """Wait for every batch, and raise once for those that turned out bad."""
         self._receive(wait=True)
-        removed, self._removed = self._removed, []
-        if removed:
+        if removed := self._removed:
             others = f" Other bad batches removed: {len(removed) - 1}." if removed[1:] else ""
-            raise ValueError(f"{removed[0]}{others} Call again to go on with the remaining rows.")
+            error = ValueError(f"{removed[0]}{others} Call again to go on with the remaining rows.")
+            self._removed = ()
+            raise error
 
     @abc.abstractmethod
-    def _clear(self) -> None: ...
+    def _empty(self) -> Contents: ...
 
     @abc.abstractmethod
-    def _add(self, *batch: Any, **named: Any) -> None:
-        """Check a batch on the host and copy it in, or raise and change nothing."""
+    def _with_batch(self, *contents_and_batch: Any, **named: Any) -> Contents:
+        """Check a batch on the host, and return contents that have a copy of it too."""
+
+    @abc.abstractmethod
+    def _joined(self, other: Self) -> Contents:
+        """Contents with the rows of both."""
 
     @abc.abstractmethod
     def _columns(self) -> list[Tally]: ...
 
     @abc.abstractmethod
-    def _absorb(self, other: Self) -> None:
-        """Add the other's rows, or raise and change nothing."""
-
-    @abc.abstractmethod
     def _state(self) -> dict[str, Any]: ...
 
     @abc.abstractmethod
-    def _load(self, state: dict[str, Any]) -> None: ...
+    def _from_state(self, state: dict[str, Any]) -> Contents: ...

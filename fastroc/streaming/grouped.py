@@ -1,21 +1,30 @@
 """The stream behind the torchmetrics `GroupedAUROC`: every row, with its group's id."""
 
-from typing import Any, Self
+import sys
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from fastroc._engine.counts import read_only
 from fastroc._inputs.batches import check_batch, check_group_ids
 from fastroc._inputs.samples import Samples
 from fastroc.streaming.base import Stream
-from fastroc.streaming.tally import Column, Tally
+from fastroc.streaming.buffer import GrowingArray
+from fastroc.streaming.tally import Tally
+
+_NEVER = sys.maxsize  # Counts would lose each row's group, so the tally is never reviewed.
 
 
-class _UncountedRows(Tally):
-    def _review(self) -> None:
-        """Counts would lose each row's group."""
+class _Contents(NamedTuple):
+    tally: Tally
+    groups: GrowingArray  # What lies past the tally's rows is not read.
+
+    def group_ids(self) -> np.ndarray:
+        return self.groups.first(self.tally.rows)
 
 
-class GroupedRows(Stream):
+class GroupedRows(Stream[_Contents]):
     _SETTINGS = ()
 
     def __init__(self) -> None:
@@ -32,32 +41,42 @@ class GroupedRows(Stream):
         self._submit(y_true, y_score, groups, sample_weight, ignore_index)
 
     def compute(self) -> tuple[Samples, np.ndarray]:
-        """Views of all rows and of their groups."""
+        """Read-only views of all rows and of their groups."""
         self._settle()
-        return self._tally.recent(), self._groups.first(self._tally.rows)
+        rows = self._contents.tally.recent()
+        views = Samples._make(read_only(x) if isinstance(x, np.ndarray) else x for x in rows)
+        return views, read_only(self._contents.group_ids())
 
-    def _add(
-        self, y_true: Any, y_score: Any, groups: Any, sample_weight: Any, ignore_index: int | None
-    ) -> None:
+    def _empty(self) -> _Contents:
+        return _Contents(Tally(None, next_review=_NEVER), GrowingArray(np.empty(0, np.int64)))
+
+    def _with_batch(
+        self,
+        contents: _Contents,
+        y_true: Any,
+        y_score: Any,
+        groups: Any,
+        sample_weight: Any,
+        ignore_index: int | None,
+    ) -> _Contents:
         samples = check_batch(y_true, y_score, sample_weight, None, ignore_index)
-        if len(samples.scores):
-            ids = check_group_ids(groups, y_true)
-            self._groups.write(self._tally.rows, ids if samples.kept is None else ids[samples.kept])
-            self._tally.add(samples)  # If it refuses, the ids lie past the rows and are not read.
+        if len(samples.scores) == 0:
+            return contents
+        ids, tally = check_group_ids(groups, y_true), contents.tally
+        contents.groups.write(tally.rows, ids if samples.kept is None else ids[samples.kept])
+        return _Contents(tally.with_rows(samples), contents.groups)
 
-    def _clear(self) -> None:
-        self._tally, self._groups = _UncountedRows(None), Column(np.empty(0, np.int64))
+    def _joined(self, other: Self) -> _Contents:
+        tally, groups = self._contents
+        groups.write(tally.rows, other._contents.group_ids())
+        return _Contents(tally.with_tally(other._contents.tally), groups)
 
     def _columns(self) -> list[Tally]:
-        return [self._tally]
-
-    def _absorb(self, other: Self) -> None:
-        self._groups.write(self._tally.rows, other._groups.first(other._tally.rows))
-        self._tally.merge(other._tally)
+        return [self._contents.tally]
 
     def _state(self) -> dict[str, Any]:
-        return {"groups": self._groups.first(self._tally.rows).copy()} | self._tally.state()
+        return {"groups": self._contents.group_ids().copy()} | self._contents.tally.state()
 
-    def _load(self, state: dict[str, Any]) -> None:
-        self._groups = Column(state["groups"])
-        self._tally.load(state)
+    def _from_state(self, state: dict[str, Any]) -> _Contents:
+        tally = replace(Tally.from_state(None, state), next_review=_NEVER)
+        return _Contents(tally, GrowingArray(state["groups"]))

@@ -1,10 +1,10 @@
 """The accumulator of one binary problem for each class."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastroc._inputs.batches import check_has_rows, check_max_bins
+from fastroc._inputs.batches import check_has_rows, check_max_bins, common_negative
 from fastroc._inputs.matrices import MatrixSamples, check_class_count, check_matrix_batch
 from fastroc._inputs.samples import Samples
 from fastroc.streaming.base import Stream
@@ -16,7 +16,25 @@ from fastroc.streaming.tally import Tally
 _BLOCK_ROWS = 2048
 
 
-class OneVsRestAccumulator(Stream):
+class _Contents(NamedTuple):
+    tallies: tuple[Tally, ...] = ()  # one a class, from the first row on
+    waiting: tuple[MatrixSamples, ...] = ()  # copies of batches that the tallies lack so far
+    waiting_rows: int = 0
+    rows: int = 0
+    score_types: frozenset[np.dtype] = frozenset()
+    negative_label: int | None = None
+
+    def flushed(self) -> "_Contents":
+        """The same rows, with no batch left waiting."""
+        if not self.waiting:
+            return self
+        fields = zip(*self.waiting, strict=True)
+        joined = (np.concatenate(x) if isinstance(x[0], np.ndarray) else x[0] for x in fields)
+        tallies = _dealt_out(self.tallies, MatrixSamples._make(joined))
+        return self._replace(tallies=tallies, waiting=(), waiting_rows=0)
+
+
+class OneVsRestAccumulator(Stream[_Contents]):
     """An `Accumulator` for each column of multiclass or multilabel scores.
 
     `max_bins` bounds the memory of each class. Columns are ranked as they come; `from_logits`
@@ -31,10 +49,7 @@ class OneVsRestAccumulator(Stream):
     """
 
     _SETTINGS = ("max_bins", "from_logits")
-    _tallies: list[Tally]
-    _waiting: list[MatrixSamples]
-    _score_types: set[np.dtype]
-    _rows: int
+    _SCORE_MATRIX = True
 
     def __init__(self, *, max_bins: int | None = None, from_logits: bool | None = False) -> None:
         self.max_bins = check_max_bins(max_bins)
@@ -60,95 +75,103 @@ class OneVsRestAccumulator(Stream):
     def compute(self) -> OneVsRestEvaluation:
         """The `Evaluation` of each class on all rows so far, with their averages."""
         tallies = self.tallies()
-        check_has_rows(self._rows)
+        check_has_rows(self._contents.rows)
         return OneVsRestEvaluation([tally.bins() for tally in tallies], self.max_bins)
 
-    def _add(self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None) -> None:
+    def _empty(self) -> _Contents:
+        return _Contents()
+
+    def _with_batch(
+        self,
+        contents: _Contents,
+        y_true: Any,
+        y_score: Any,
+        sample_weight: Any,
+        ignore_index: int | None,
+    ) -> _Contents:
         batch = check_matrix_batch(y_true, y_score, sample_weight, self.from_logits, ignore_index)
         if batch is None:
-            return
+            return contents
         rows, classes = batch.scores.shape
-        check_class_count(len(self._tallies) or classes, classes)
+        negative_label = common_negative(contents.negative_label, batch.negative_label)
         # Floats mix freely and integers do not, so a tally might refuse this batch.
-        types = self._score_types | {batch.scores.dtype}
+        types = contents.score_types | {batch.scores.dtype}
         in_doubt = len(types) > 1 and any(dtype.kind != "f" for dtype in types)
-        if in_doubt:
-            for tally, scores in zip(self._columns(), batch.scores.T, strict=True):
-                tally.score_type_with(scores)
-        self._tallies = self._tallies or [Tally(self.max_bins) for _ in range(classes)]
-        if in_doubt or rows >= _BLOCK_ROWS:
-            self._columns()
-            self._deal_out(batch)
+        can_wait = rows < _BLOCK_ROWS and not in_doubt
+        if contents.waiting and not (can_wait and _form(batch) == _form(contents.waiting[0])):
+            contents = contents.flushed()
+        tallies = self._tallies_for(contents, classes)
+        waiting, waiting_rows = contents.waiting, contents.waiting_rows
+        if can_wait:
+            copy = MatrixSamples._make(x.copy() if isinstance(x, np.ndarray) else x for x in batch)
+            waiting, waiting_rows = (*waiting, copy), waiting_rows + rows
         else:
-            self._hold_back(batch)
-        self._score_types = types
-        self._rows += rows
+            tallies = _dealt_out(tallies, batch)
+        rows += contents.rows
+        grown = _Contents(tallies, waiting, waiting_rows, rows, types, negative_label)
+        return grown if waiting_rows < _BLOCK_ROWS else grown.flushed()
 
-    def _hold_back(self, batch: MatrixSamples) -> None:
-        if self._waiting and _form(batch) != _form(self._waiting[0]):
-            self._columns()
-        self._waiting.append(
-            MatrixSamples._make(x.copy() if isinstance(x, np.ndarray) else x for x in batch)
+    def _joined(self, other: Self) -> _Contents:
+        own, theirs = self._flush(), other._flush()
+        if not theirs.tallies:
+            return own
+        negative_label = common_negative(own.negative_label, theirs.negative_label)
+        pairs = zip(self._tallies_for(own, len(theirs.tallies)), theirs.tallies, strict=True)
+        return _Contents(
+            tuple(tally.with_tally(peer) for tally, peer in pairs),
+            rows=own.rows + theirs.rows,
+            score_types=own.score_types | theirs.score_types,
+            negative_label=negative_label,
         )
-        self._waiting_rows += len(batch.scores)
-        if self._waiting_rows >= _BLOCK_ROWS:
-            self._columns()
+
+    def _tallies_for(self, contents: _Contents, classes: int) -> tuple[Tally, ...]:
+        check_class_count(len(contents.tallies) or classes, classes)
+        return contents.tallies or tuple(Tally(self.max_bins) for _ in range(classes))
+
+    def _flush(self) -> _Contents:
+        self._contents = self._contents.flushed()
+        return self._contents
 
     def _columns(self) -> list[Tally]:
-        """The tally of each class, with no batch left waiting."""
-        waiting, self._waiting, self._waiting_rows = self._waiting, [], 0
-        if waiting:
-            fields = zip(*waiting, strict=True)
-            joined = (np.concatenate(x) if isinstance(x[0], np.ndarray) else x[0] for x in fields)
-            self._deal_out(MatrixSamples._make(joined))
-        return self._tallies
-
-    def _deal_out(self, batch: MatrixSamples) -> None:
-        positive, scores, weights, counted, bfloat16 = batch
-        for start in range(0, len(scores), _BLOCK_ROWS):
-            block = slice(start, start + _BLOCK_ROWS)
-            for column, tally in enumerate(self._tallies):
-                rows = block if counted is None else start + np.flatnonzero(counted[block, column])
-                own_weights = None if weights is None else weights[rows]
-                cells = positive[rows, column], scores[rows, column]
-                tally.add(Samples(*cells, own_weights, bfloat16=bfloat16))
-
-    def _clear(self) -> None:
-        self._tallies, self._waiting = [], []
-        self._score_types = set()
-        self._rows = self._waiting_rows = 0
+        return list(self._flush().tallies)
 
     def _row_count(self) -> int:
-        return self._rows
-
-    def _absorb(self, other: Self) -> None:
-        if theirs := other._columns():
-            own = self._columns() or [Tally(self.max_bins) for _ in theirs]
-            check_class_count(len(own), len(theirs))
-            for tally, peer in zip(own, theirs, strict=True):
-                tally.score_type_with(*peer.score_arrays())
-            for tally, peer in zip(own, theirs, strict=True):
-                tally.merge(peer)
-            self._tallies = own
-            self._score_types |= other._score_types
-            self._rows += other._rows
+        return self._contents.rows
 
     def _state(self) -> dict[str, Any]:
-        state = {"rows": self._rows, "classes": len(self._tallies)}
-        for column, tally in enumerate(self._columns()):
+        own = self._flush()
+        state = {"rows": own.rows, "classes": len(own.tallies)}
+        for column, tally in enumerate(own.tallies):
             state |= {f"{column}.{key}": value for key, value in tally.state().items()}
-        return state
+        return state | {"negative_label": own.negative_label}
 
-    def _load(self, state: dict[str, Any]) -> None:
+    def _from_state(self, state: dict[str, Any]) -> _Contents:
         columns: dict[str, dict[str, Any]] = {}
         for name, value in state.items():
             column, _, key = name.partition(".")
             columns.setdefault(column, {})[key] = value
-        self._rows = state["rows"]
-        self._tallies = [Tally(self.max_bins) for _ in range(state["classes"])]
-        for index, tally in enumerate(self._tallies):
-            tally.load(columns[str(index)])
-            self._score_types |= {scores.dtype for scores in tally.score_arrays()}
+        tallies = [
+            Tally.from_state(self.max_bins, columns[str(k)]) for k in range(state["classes"])
+        ]
+        return _Contents(
+            tuple(tallies),
+            rows=state["rows"],
+            score_types=frozenset(x.dtype for tally in tallies for x in tally.score_arrays()),
+            negative_label=state.get("negative_label"),
+        )
+
+
+def _dealt_out(tallies: tuple[Tally, ...], batch: MatrixSamples) -> tuple[Tally, ...]:
+    """Tallies that each have their column of the batch too."""
+    grown, weights, counted = list(tallies), batch.weights, batch.counted
+    for start in range(0, len(batch.scores), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        for column, tally in enumerate(grown):
+            rows = block if counted is None else start + np.flatnonzero(counted[block, column])
+            own_weights = None if weights is None else weights[rows]
+            cells = batch.positive[rows, column], batch.scores[rows, column]
+            grown[column] = tally.with_rows(Samples(*cells, own_weights, bfloat16=batch.bfloat16))
+    return tuple(grown)
 
 
 def _form(batch: MatrixSamples) -> tuple[bool, bool, bool]:

@@ -1,6 +1,9 @@
 """The checked rows of one binary problem, in whichever form takes less memory."""
 
+import functools
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -11,101 +14,103 @@ from fastroc._engine.counts import Counts
 from fastroc._inputs.batches import common_negative, common_score_type
 from fastroc._inputs.samples import MAX_ROWS, Samples
 from fastroc.results.evaluation import Evaluation
+from fastroc.streaming.buffer import ScoreBuffer
 
 Area = Literal["roc_auc", "average_precision"]
 
+# A bounded stream checks and sorts a large batch this many scores at a time, in about 10 MB.
+CHUNK_SCORES = 1 << 18
 _FEWEST_ROWS_TO_COUNT = 1 << 15
 _MOST_ROWS_HELD = MAX_ROWS // 2
 _SAMPLE_STEP = 17  # A prime, so that it falls in step with no usual batch size.
 
 
-class Column:
-    """An array that grows in place. A bytearray appends fast and keeps at most an eighth spare."""
-
-    def __init__(self, values: np.ndarray) -> None:
-        self.dtype = values.dtype
-        self._bytes = bytearray(np.ascontiguousarray(values).data)
-
-    def write(self, start: int, values: np.ndarray) -> None:
-        """Put `values` at `start`, over anything that an interrupted update left there."""
-        offset = start * self.dtype.itemsize
-        try:
-            if len(self._bytes) > offset:
-                del self._bytes[offset:]
-            self._bytes.extend(np.ascontiguousarray(values, self.dtype))
-        except BufferError:  # A view is still alive, as in a traceback. It keeps the old bytes.
-            self._bytes = self._bytes[:offset]
-            self.write(start, values)
-
-    def first(self, rows: int) -> np.ndarray:
-        return np.frombuffer(self._bytes, self.dtype, rows)
-
-
+@dataclass(eq=False)
 class Tally:
-    """Recent rows as they came, and earlier ones as threshold counts once that pays."""
+    """Recent rows as they came, and earlier ones as threshold counts once that pays.
 
-    _bins: Bins | None
-    _positive: Column
-    _scores: Column
-    _weights: Column | None
-    _held: int  # the rows in those columns
+    `with_rows` and `with_tally` leave a tally as it was, however they end. Their result shares its
+    buffer, so only one of the two may grow further.
+    """
 
-    def __init__(self, max_bins: int | None) -> None:
-        self.max_bins = max_bins
-        self.rows = 0
-        self._bfloat16 = False
-        self._negative_label: Any = None  # until a row has it
-        self._start_over(None, np.dtype(bool))
+    max_bins: int | None
+    rows: int = 0
+    negative_label: Any = None  # until a row has it
+    bfloat16: bool = False
+    runs: tuple[Bins, ...] = ()  # the counted rows; each run is longer than all later ones together
+    buffer: ScoreBuffer = field(default_factory=ScoreBuffer.empty)  # its type holds the runs' too
+    held: int = 0  # the rows in the buffer
+    next_review: int = 0  # when that many are held, counting them is considered
 
-    def add(self, samples: Samples) -> None:
-        """Copy the rows in, or raise and change nothing."""
-        positive, scores, weights = samples[:3]
-        if len(scores) == 0:
-            return
-        negative_label = common_negative(self._negative_label, samples.negative_label)
-        if scores.dtype != self._scores.dtype:
-            self._widen(self.score_type_with(scores))
-        held = self._held
-        if weights is not None and self._weights is None:
-            self._weights = Column(np.ones(held))
-        self._positive.write(held, positive)
-        self._scores.write(held, scores)
-        if self._weights is not None:
-            self._weights.write(held, np.ones(len(scores)) if weights is None else weights)
-        self._bfloat16 = samples.bfloat16 and (self._bfloat16 or self.rows == 0)
-        self._negative_label = negative_label
-        self._held += len(scores)
-        self.rows += len(scores)
-        if self._held >= self._next_review:
-            self._review()
+    @classmethod
+    def from_state(cls, max_bins: int | None, state: dict[str, Any]) -> "Tally":
+        rows, bfloat16 = state["rows"], state["bfloat16"]
+        tally = cls(max_bins, rows, state.get("negative_label"), bfloat16)
+        if "thresholds" in state:
+            counts = Counts(state["thresholds"], state["tps"], state["fps"], bfloat16)
+            runs = (Bins(counts, state.get("bin_maxima")),)
+            tally = replace(tally, runs=runs, buffer=ScoreBuffer.empty(counts.thresholds.dtype))
+        if "scores" in state:
+            recent = Samples(state["positive"], state["scores"], state.get("weights"))
+            buffer = ScoreBuffer.empty(recent.scores.dtype).extended(0, recent)
+            tally = replace(tally, buffer=buffer, held=len(recent.scores))
+        return tally
+
+    def with_rows(self, samples: Samples) -> "Tally":
+        """A tally that has a copy of these rows too."""
+        added = len(samples.scores)
+        if added == 0:
+            return self
+        if added > CHUNK_SCORES and self.max_bins is not None:
+            return functools.reduce(Tally.with_rows, _chunks(samples), self)
+        negative_label, buffer = samples.negative_label, self.buffer
+        if negative_label is not self.negative_label:
+            negative_label = common_negative(self.negative_label, negative_label)
+        if samples.scores.dtype != buffer.scores.dtype:
+            buffer = buffer.widened(self.held, self.score_type_with(samples.scores))
+        grown = Tally(  # `replace` would take longer than the copy.
+            self.max_bins,
+            self.rows + added,
+            negative_label,
+            samples.bfloat16 and (self.bfloat16 or self.rows == 0),
+            self.runs,
+            buffer.extended(self.held, samples),
+            self.held + added,
+            self.next_review,
+        )
+        return grown if grown.held < grown.next_review else grown._reviewed()
+
+    def with_tally(self, other: "Tally") -> "Tally":
+        """A tally that has the other's rows too."""
+        negative_label = common_negative(self.negative_label, other.negative_label)
+        joined = replace(self, negative_label=negative_label)
+        if other.runs:
+            joined = replace(
+                joined,
+                rows=self.rows + other.rows - other.held,
+                bfloat16=other.bfloat16 and (self.bfloat16 or self.rows == 0),
+                buffer=self.buffer.widened(self.held, self.score_type_with(*other.score_arrays())),
+                runs=_compacted(self.runs + other.runs, self.max_bins),
+            )
+        return joined.with_rows(other.recent())
 
     def merge(self, other: "Tally") -> None:
-        recent, bins, counted_rows = other.recent(), other._bins, other.rows - other._held
-        negative_label = common_negative(self._negative_label, other._negative_label)
-        if bins is not None:
-            self._widen(self.score_type_with(*other.score_arrays()))
-            self._bins = self._bins_with(bins)
-            self._bfloat16 = other._bfloat16 and (self._bfloat16 or self.rows == 0)
-            self.rows += counted_rows
-        self.add(recent)
-        self._negative_label = negative_label
+        """`with_tally` in place, for a tally that no accumulator owns."""
+        vars(self).update(vars(self.with_tally(other)))
 
     def score_type_with(self, *batches: np.ndarray) -> np.dtype:
-        """The type that would hold these scores too. Raises, changing nothing, if none does."""
+        """The type that would hold these scores too. Raises if none does."""
         return common_score_type([*self.score_arrays(), *batches])
 
     def score_arrays(self) -> list[np.ndarray]:
-        arrays = [self._scores.first(self._held)] if self.rows else []
-        if self._bins is not None:
-            counts, maxima = self._bins
+        arrays = [self.buffer.scores.first(self.held)] if self.rows else []
+        for counts, maxima in self.runs:
             arrays += [counts.thresholds] if maxima is None else [counts.thresholds, maxima]
         return arrays
 
     def recent(self) -> Samples:
         """Views of the rows that are not counted yet."""
-        weights = None if self._weights is None else self._weights.first(self._held)
-        positive, scores = self._positive.first(self._held), self._scores.first(self._held)
-        return Samples(positive, scores, weights, bfloat16=self._bfloat16)
+        return self.buffer.first(self.held, self.bfloat16)
 
     @property
     def exact(self) -> bool:
@@ -115,72 +120,56 @@ class Tally:
         """The area, or the midpoint of its bounds. NaN where undefined, with no warning."""
         if self.rows == 0:
             return math.nan
-        if self._bins is None and self.max_bins is None:  # The fused sweep builds no counts.
+        if not self.runs and self.max_bins is None:  # The fused sweep builds no counts.
             return getattr(binary, name)(self.recent())
         return sum(area_bounds(Evaluation(*self.bins()), name)) / 2
 
     def positives(self) -> float:
-        positive, _, weights = self.recent()[:3]
-        recent = np.count_nonzero(positive) if weights is None else weights[positive].sum()
-        return recent + (self._bins.counts.positives if self._bins else 0)
+        recent = self.recent()
+        positive, weights = recent.positive, recent.weights
+        held = np.count_nonzero(positive) if weights is None else weights[positive].sum()
+        return held + sum(run.counts.positives for run in self.runs)
 
     def bins(self) -> Bins:
         """The counts of all rows. Without any, as when `ignore_index` took them, one empty bin."""
         if self.rows == 0:
             return Bins(Counts(np.zeros(1), np.zeros(1, np.int64), np.zeros(1, np.int64)))
-        if self._bins and not self._held:
-            return self._bins
-        return self._bins_with(Bins(binary.threshold_counts(self.recent())))
+        if not self.held:
+            return _union(self.runs, self.max_bins)
+        return self._bins_with(binary.threshold_counts(self.recent()))
 
     def state(self) -> dict[str, Any]:
         """Copies of the arrays. A bounded tally stores only its bins."""
-        state: dict[str, Any] = {"rows": self.rows, "bfloat16": self._bfloat16}
-        state["negative_label"] = self._negative_label
+        state: dict[str, Any] = {"rows": self.rows, "bfloat16": self.bfloat16}
+        state["negative_label"] = self.negative_label
         bounded = self.max_bins is not None
-        if self._held and not bounded:
+        if self.held and not bounded:
             state |= zip(("positive", "scores", "weights"), self.recent(), strict=False)
-        if bins := (self.bins() if bounded and self.rows else self._bins):
+        if self.runs or (bounded and self.rows):
+            bins = self.bins() if bounded else _union(self.runs, None)
             state |= zip(("thresholds", "tps", "fps"), bins.counts, strict=False)
             state["bin_maxima"] = bins.maxima
         return {key: x.copy() if isinstance(x, np.ndarray) else x for key, x in state.items()}
 
-    def load(self, state: dict[str, Any]) -> None:
-        """Fill an empty tally."""
-        self._bfloat16 = bfloat16 = state["bfloat16"]
-        if "thresholds" in state:
-            counts = Counts(state["thresholds"], state["tps"], state["fps"], bfloat16)
-            self._start_over(Bins(counts, state.get("bin_maxima")), counts.thresholds.dtype)
-        if "scores" in state:
-            weights = state.get("weights")
-            self.add(Samples(state["positive"], state["scores"], weights, bfloat16=bfloat16))
-        self.rows, self._negative_label = state["rows"], state.get("negative_label")
-
-    def _widen(self, dtype: np.dtype) -> None:
-        if dtype != self._scores.dtype:
-            self._scores = Column(self._scores.first(self._held).astype(dtype))
-
-    def _review(self) -> None:
-        """Count the recent rows if memory is bounded, or if their counts are the smaller form."""
+    def _reviewed(self) -> "Tally":
+        """With the recent rows counted if memory is bounded, or if counts are the smaller form."""
+        # Waiting for more rows than there are counts keeps the cost of merging small for each row.
+        distinct = self.max_bins or sum(map(_length, self.runs))
+        enough = min(max(_FEWEST_ROWS_TO_COUNT, 4 * distinct), _MOST_ROWS_HELD)
+        if self.held < enough:
+            return replace(self, next_review=enough)
         recent = self.recent()
-        self._next_review = min(2 * self._held, _MOST_ROWS_HELD)
-        must = self.max_bins is not None or self._held >= _MOST_ROWS_HELD
+        must = self.max_bins is not None or self.held >= _MOST_ROWS_HELD
         if must or _mostly_repeats(recent):
             counts = binary.threshold_counts(recent)
             if must or _size(counts) < _size(recent):
-                self._start_over(self._bins_with(Bins(counts)), self._scores.dtype)
+                runs, buffer = (self._bins_with(counts),), ScoreBuffer.empty(recent.scores.dtype)
+                return replace(self, runs=runs, buffer=buffer, held=0, next_review=0)
+        return replace(self, next_review=min(2 * self.held, _MOST_ROWS_HELD))
 
-    def _bins_with(self, more: Bins) -> Bins:
-        more = merge_bins([more], self.max_bins)  # Binned first, there is less to merge.
-        return merge_bins([self._bins, more], self.max_bins) if self._bins else more
-
-    def _start_over(self, bins: Bins | None, dtype: np.dtype) -> None:
-        self._bins, self._held = bins, 0
-        self._positive, self._scores = Column(np.empty(0, bool)), Column(np.empty(0, dtype))
-        self._weights = None
-        # Waiting for more rows than there are counts keeps the cost of merging small for each row.
-        distinct = len(bins.counts.thresholds) if bins else 0
-        rows = max(_FEWEST_ROWS_TO_COUNT, 4 * (self.max_bins or distinct))
-        self._next_review = min(rows, _MOST_ROWS_HELD)
+    def _bins_with(self, counts: Counts) -> Bins:
+        more = merge_bins([Bins(counts)], self.max_bins)  # Binned first, there is less to merge.
+        return _union([*self.runs, more], self.max_bins)
 
 
 def area_bounds(ev: Evaluation, name: Area) -> tuple[float, float]:
@@ -188,6 +177,41 @@ def area_bounds(ev: Evaluation, name: Area) -> tuple[float, float]:
     if ev.positives and (ev.negatives or name == "average_precision"):
         return getattr(ev, f"{name}_bounds")
     return math.nan, math.nan
+
+
+def _compacted(runs: Sequence[Bins], max_bins: int | None) -> tuple[Bins, ...]:
+    """A run is merged only with as many counts as it has, so each is merged O(log n) times."""
+    if max_bins is not None:
+        return (merge_bins(runs, max_bins),)
+    runs = sorted(runs, key=_length, reverse=True)
+    later = sum(map(_length, runs))
+    for index, run in enumerate(runs):
+        later -= _length(run)
+        if _length(run) <= later:
+            return (*runs[:index], merge_bins(runs[index:], None))
+    return tuple(runs)
+
+
+def _union(runs: Sequence[Bins], max_bins: int | None) -> Bins:
+    """Of runs that each have at most `max_bins` bins."""
+    return runs[0] if len(runs) == 1 else merge_bins(runs, max_bins)
+
+
+def _length(run: Bins) -> int:
+    return len(run.counts.thresholds)
+
+
+def _chunks(samples: Samples) -> list[Samples]:
+    positive, scores, weights = samples.positive, samples.scores, samples.weights
+    spans = (slice(start, start + CHUNK_SCORES) for start in range(0, len(scores), CHUNK_SCORES))
+    return [
+        samples._replace(
+            positive=positive[span],
+            scores=scores[span],
+            weights=None if weights is None else weights[span],
+        )
+        for span in spans
+    ]
 
 
 def _mostly_repeats(samples: Samples) -> bool:
