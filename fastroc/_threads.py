@@ -4,11 +4,14 @@ Numba's own threading layers abort under concurrent callers or after a fork; the
 """
 
 import contextlib
+import functools
 import numbers
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar, copy_context
+from pathlib import Path, PurePosixPath
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
@@ -58,7 +61,8 @@ def threads(count: int) -> Iterator[None]:
     """Use at most `count` threads for the calls inside a `with` block.
 
     The default is `FASTROC_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of CPUs that
-    the process may use. Results are the same, bit for bit, for any count.
+    the process may use, within its cgroup's quota. Results are the same, bit for bit, for any
+    count.
     """
     if not isinstance(count, numbers.Integral) or count < 1:
         raise ValueError(f"The thread count must be a whole number, 1 or more; got {count!r}.")
@@ -70,6 +74,8 @@ def threads(count: int) -> Iterator[None]:
 
 
 def thread_count() -> int:
+    if sys.is_finalizing():  # No other thread runs again, and starting one may wait for ever.
+        return 1
     if limit := _limit.get():
         return limit
     if own := os.environ.get("FASTROC_NUM_THREADS", "").strip():
@@ -77,9 +83,49 @@ def thread_count() -> int:
             raise ValueError(f"FASTROC_NUM_THREADS must be a whole number, 1 or more; got {own!r}.")
         return int(own)
     cpus = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cpus = min(cpus, cpu_quota() or cpus)
     # OpenMP allows a list, one count for each level of nesting.
     shared = os.environ.get("OMP_NUM_THREADS", "").partition(",")[0].strip()
     return min(int(shared), cpus) if shared.isdecimal() and int(shared) > 0 else cpus
+
+
+@functools.cache
+def cpu_quota(root: str = "/") -> int | None:
+    """How many CPUs' worth of time the process's cgroups allow, rounded up. None if unlimited."""
+    try:
+        folders = list(_cgroup_folders(Path(root)))
+    except (OSError, ValueError):  # Not Linux, or a sandbox that hides these files.
+        return None
+    return min(filter(None, map(_quota_in, folders)), default=None)
+
+
+def _cgroup_folders(root: Path) -> Iterator[Path]:
+    """Those of the process's CPU cgroup and its visible ancestors, whose quotas apply too."""
+    paths = {}  # by the type of file system: "cgroup" is version 1
+    for line in os.fsdecode((root / "proc/self/cgroup").read_bytes()).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if not controllers or "cpu" in controllers.split(","):
+            paths["cgroup" if controllers else "cgroup2"] = PurePosixPath(path)
+    for line in os.fsdecode((root / "proc/self/mountinfo").read_bytes()).splitlines():
+        mount, _, system = line.partition(" - ")
+        if (kind := system.partition(" ")[0]) not in paths:
+            continue
+        if kind == "cgroup2" or "cpu" in system.split()[-1].split(","):
+            _, _, _, mounted, mount_point, *_ = mount.split()
+            # A container's mount starts at its own cgroup, which it may know by the host's path.
+            own = paths[kind]
+            below = own.relative_to(mounted) if own.is_relative_to(mounted) else PurePosixPath()
+            yield from (root / mount_point.lstrip("/") / each for each in (below, *below.parents))
+
+
+def _quota_in(folder: Path) -> int | None:
+    for names in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
+        with contextlib.suppress(OSError, ValueError):  # No limit is "max", or -1 in version 1.
+            words = b" ".join((folder / name).read_bytes() for name in names).split()
+            quota, period = map(int, words)
+            if quota > 0 and period > 0:
+                return -(-quota // period)
+    return None
 
 
 def part_count(rows: int) -> int:
