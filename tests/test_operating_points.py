@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 import re
 from fractions import Fraction
 
@@ -271,3 +272,43 @@ def test_masked_rows_in_a_list_are_refused():
     rows = [np.array([0.1, 0.2]), np.ma.array([0.3, 0.4], mask=[0, 1])]
     with pytest.raises(ValueError, match=r"masked value at position \(1, 1\)"):
         fastroc.evaluate([[0, 1], [0, 1]], rows)
+
+
+def staircase(rows):
+    """Each negative is followed by one positive, so k false alarms buy k + 1 hits."""
+    return fastroc.evaluate([1, 0] * rows, -np.arange(2 * rows))
+
+
+@pytest.mark.parametrize("rows", [100, 10_000], ids=["searched whole", "pruned"])
+def test_a_limit_on_a_rate_allows_for_rounding(rows):
+    ev = staircase(rows)
+    for percent in range(1, 100):
+        alarms = percent * rows // 100
+        for fpr in (1 - (100 - percent) / 100, percent * 0.01, np.float32(percent / 100)):
+            assert ev.tpr_at(fpr) == ev.tpr_at(fpr, interpolate=True) == (alarms + 1) / rows
+            assert ev.best("recall", at_most={"fpr": fpr}).fp == alarms
+        assert ev.best("recall", at_least={"specificity": 1 - percent / 100}).fp == alarms
+    assert ev.tpr_at([1 - 0.9, 1 - 0.99]).tolist() == ev.tpr_at([0.1, 0.01]).tolist()
+
+
+def test_a_limit_allows_for_no_more_than_rounding():
+    ev = staircase(100)
+    assert ev.tpr_at(0.1 - 1e-14) == 0.1
+    assert ev.best("recall", at_most={"fpr": 0.1 - 1e-14}).fp == 9
+    light = fastroc.evaluate([1, 0, 1, 0], [4, 3, 2, 1], [1, 1e-20, 1, 1])
+    assert light.tpr_at([0, 1e-21, 1e-20]).tolist() == [0.5, 0.5, 1]
+    one_miss = fastroc.evaluate([1, 0, 1], [3, 2, 1], [1e9, 1, 1])
+    assert one_miss.best("specificity", at_least={"recall": np.float32(1)}).fn == 0
+
+
+@pytest.mark.parametrize("metric", ["recall", lambda c: c.recall])
+def test_a_threshold_chosen_on_the_same_rows_has_no_interval(metric):
+    ev = staircase(100)
+    best = ev.best(metric, at_least={"specificity": 0.9})
+    for point in (best, pickle.loads(pickle.dumps(best))):
+        with pytest.raises(ValueError, match=r"at on other rows.*bootstrap.*tpr_at"):
+            point.interval("recall")
+    assert isinstance(best, Confusion)
+    assert staircase(200).at(best.threshold).interval("recall").estimate == 11 / 200
+    rows = [1, 0] * 100, -np.arange(200)
+    assert fastroc.bootstrap(*rows, lambda ev: ev.tpr_at(0.1), resamples=50).estimate == best.recall

@@ -89,3 +89,16 @@ class Confusion:
             *(np.asarray(field)[shown_rows(len(self.tp))] for field in self._fields())
         )
         return format_table(as_columns(shown, _PRINTED), len(self.tp))
+
+
+class BestConfusion(Confusion):
+    """A `Confusion` whose threshold was chosen on the rows that it counts."""
+
+    def interval(self, rate: str, level: float = 0.95) -> Interval:
+        """Always raises: an interval that ignores the choice covers too seldom."""
+        raise ValueError(
+            "best chose this threshold on these same rows, so a Wilson interval would be too "
+            "narrow. Use at on other rows: evaluate(y_test, s_test).at(best.threshold)"
+            ".interval(rate). Or resample the choice too, as for recall at a specificity of 0.9: "
+            "fastroc.bootstrap(y_true, y_score, lambda ev: ev.tpr_at(0.1))."
+        )

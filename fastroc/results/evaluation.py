@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from fastroc._engine.areas import average_precision_of, roc_auc_of
-from fastroc._engine.counts import Counts
+from fastroc._engine.counts import Counts, read_only
 from fastroc._inputs.errors import refuse_first
-from fastroc._inputs.questions import check_rates
+from fastroc._inputs.questions import check_budgets
 from fastroc._inputs.thresholds import check_thresholds, is_single
 from fastroc._warnings import warn
 from fastroc.results import bounds, curves, delong, partial, points
@@ -26,8 +26,8 @@ _MORE_BINS = "Raise max_bins, or leave it out."
 class Evaluation:
     """Areas, curves and operating points of one model. Made by `evaluate` or an `Accumulator`.
 
-    It is immutable and can be pickled. A value that needs an absent class is NaN, with an
-    `UndefinedMetricWarning`.
+    It is immutable, with read-only arrays, and can be pickled. A value that needs an absent class
+    is NaN, with an `UndefinedMetricWarning`.
 
     If an accumulator merged scores into bins, `exact` is false. The thresholds are then the bins'
     lowest scores, and `bin_maxima` has their highest. Counts at those thresholds are still exact,
@@ -36,6 +36,12 @@ class Evaluation:
 
     counts: Counts
     bin_maxima: np.ndarray | None = None
+
+    def __post_init__(self) -> None:
+        # The accumulator that made this result, and its other results, may hold the same arrays.
+        object.__setattr__(self, "counts", self.counts.read_only())
+        if self.bin_maxima is not None:
+            object.__setattr__(self, "bin_maxima", read_only(self.bin_maxima))
 
     @property
     def positives(self) -> float:
@@ -47,10 +53,10 @@ class Evaluation:
         """The number of negative rows, or their weight."""
         return self.counts.negatives
 
-    @cached_property
+    @property
     def thresholds(self) -> np.ndarray:
         """The distinct scores, highest first."""
-        return points.read_only(self.counts.thresholds)
+        return self.counts.thresholds
 
     @cached_property
     def exact(self) -> bool:
@@ -163,7 +169,9 @@ class Evaluation:
         `metric` names a rate or count of `Confusion`: errors ("fpr", "fnr", "fp", "fn") are
         minimised and the rest maximised. Or it is a function to maximise, called once with a
         `Confusion` of arrays. `at_least` and `at_most` set limits, such as `{"fpr": 0.01}`.
-        Raises `ValueError` if no observed score keeps them.
+        Raises `ValueError` if no observed score keeps them. A limit on a rate allows for rounding.
+
+        The result has no `interval`, as its threshold was chosen to suit these rows.
         """
         return points.best_point(self.counts, metric, at_least, at_most)
 
@@ -171,10 +179,11 @@ class Evaluation:
         """The highest true positive rate of any threshold whose false positive rate is <= `fpr`.
 
         `interpolate=True` reads the line between ROC points instead. A list gives an array.
+        `fpr` allows for rounding, so `1 - 0.9` serves as 0.1.
         """
-        budgets = check_rates(fpr, "fpr")
+        budgets, slack = check_budgets(fpr, "fpr")
         if self._can_read("true positive rate at a given fpr"):
-            rates = points.tpr_at(self.counts, budgets, interpolate)
+            rates = points.tpr_at(self.counts, budgets, slack, interpolate)
         else:
             rates = np.full(len(budgets), np.nan)
         return rates.item() if is_single(fpr) else rates

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fastroc._inputs.options import check_choice
+from fastroc.results.tables import as_columns
 
 MEANS = ("rows", "positives", "pairs", "uniform")
 
@@ -42,12 +43,8 @@ class GroupAUCs:
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """Columns for `pandas.DataFrame` or `polars.DataFrame`."""
-        return {
-            "group": self.groups,
-            "roc_auc": self.roc_auc,
-            "positives": self.positives,
-            "negatives": self.negatives,
-        }
+        counts = as_columns(self, ("roc_auc", "positives", "negatives"))
+        return {"group": self.groups.copy()} | counts
 
     def __len__(self) -> int:
         return len(self.groups)

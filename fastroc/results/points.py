@@ -8,12 +8,11 @@ import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._inputs.options import check_choice
-from fastroc._inputs.questions import check_limits
+from fastroc._inputs.questions import Limit, check_limits
 from fastroc._inputs.thresholds import round_up
-from fastroc.results.confusion import COUNTS, RATES, Confusion
+from fastroc.results.confusion import COUNTS, RATES, BestConfusion, Confusion
 
 Objective = Callable[[Confusion], Any]
-Limits = list[tuple[str, int, float]]  # name, 1 for a floor or -1 for a ceiling, and its value
 
 _LOWER_IS_BETTER = ("fpr", "fnr", "fp", "fn")
 _BOUND_MARGIN = 1e-12  # A block's bound is rounded too.
@@ -31,13 +30,8 @@ def confusion_at_index(counts: Counts, index: int) -> Confusion:
 
 
 def confusion_everywhere(counts: Counts) -> Confusion:
-    return confusion_of(counts, *map(read_only, (counts.thresholds, counts.tps, counts.fps)))
-
-
-def read_only(array: np.ndarray) -> np.ndarray:
-    view = array.view()
-    view.flags.writeable = False
-    return view
+    """Of the read-only counts of an `Evaluation`, whose arrays it shares."""
+    return confusion_of(counts, counts.thresholds, counts.tps, counts.fps)
 
 
 def scores_reaching(scores: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
@@ -53,9 +47,8 @@ def total_of_first(cumulative: np.ndarray, taken: np.ndarray) -> np.ndarray:
 
 def best_point(counts: Counts, metric: Any, at_least: Any, at_most: Any) -> Confusion:
     limits = [
-        (name, side, limit)
-        for given, argument, side in ((at_least, "at_least", 1), (at_most, "at_most", -1))
-        for name, limit in check_limits(given, argument, RATES, COUNTS).items()
+        *check_limits(at_least, "at_least", 1, RATES, COUNTS),
+        *check_limits(at_most, "at_most", -1, RATES, COUNTS),
     ]
     indices: np.ndarray | None
     if callable(metric):
@@ -68,12 +61,13 @@ def best_point(counts: Counts, metric: Any, at_least: Any, at_most: Any) -> Conf
         points = confusion_of(counts, None, counts.tps[indices], counts.fps[indices])
         values = sign * getattr(points, metric)
     allowed = values == values
-    for name, side, limit in limits:
-        allowed &= side * getattr(points, name) >= side * limit
+    for limit in limits:
+        allowed &= limit.margin(getattr(points, limit.name)) >= 0
     if not allowed.any():
         raise ValueError(_describe_failure(metric, limits))
     first = int(np.argmax(allowed & (values == values[allowed].max())))
-    return confusion_at_index(counts, first if indices is None else int(indices[first]))
+    best = confusion_at_index(counts, first if indices is None else int(indices[first]))
+    return BestConfusion(**vars(best))
 
 
 def largest_gap(counts: Counts) -> float:
@@ -100,19 +94,19 @@ def equal_error_rate(counts: Counts) -> float:
     return next_fpr - (next_fpr - fpr) * (after / (before + after))
 
 
-def tpr_at(counts: Counts, budgets: np.ndarray, interpolate: bool) -> np.ndarray:
+def tpr_at(counts: Counts, budgets: np.ndarray, slack: np.ndarray, interpolate: bool) -> np.ndarray:
     """The highest true positive rate within each budget for the false positive rate."""
     fprs = counts.fps / counts.negatives
-    taken = fprs.searchsorted(budgets, "right")
+    taken = fprs.searchsorted(budgets + slack, "right")
     tpr = total_of_first(counts.tps, taken) / counts.positives
     if not interpolate:
         return tpr
     fpr, following = total_of_first(fprs, taken), np.minimum(taken, len(fprs) - 1)
-    along = (budgets - fpr) / np.where(budgets > fpr, fprs[following] - fpr, 1)
+    along = np.maximum(budgets - fpr, 0) / np.where(budgets > fpr, fprs[following] - fpr, 1)
     return tpr + along * (counts.tps[following] / counts.positives - tpr)
 
 
-def _contenders(counts: Counts, objective: Objective, limits: Limits) -> np.ndarray:
+def _contenders(counts: Counts, objective: Objective, limits: list[Limit]) -> np.ndarray:
     """The rising indices of the thresholds at which the objective may be highest.
 
     Every named metric gets better with more true positives and worse with more false ones, and
@@ -130,10 +124,10 @@ def _contenders(counts: Counts, objective: Objective, limits: Limits) -> np.ndar
         block = confusion_of(counts, None, tps, fps)
         values = objective(block)
         allowed, hopeless = values[0] == values[0], np.zeros(len(starts), dtype=bool)
-        for name, side, limit in limits:
-            slack = side * (getattr(block, name) - limit)
-            allowed &= slack[0] >= 0
-            hopeless |= np.maximum(slack[1], slack[2]) < -_BOUND_MARGIN
+        for limit in limits:
+            margin = limit.margin(getattr(block, limit.name))
+            allowed &= margin[0] >= 0
+            hopeless |= np.maximum(margin[1], margin[2]) < -_BOUND_MARGIN
         record = values[0].max(where=allowed, initial=record)
         hopeless |= np.maximum(values[1], values[2]) < record - _BOUND_MARGIN
         starts = (starts[~hopeless, None] + np.arange(0, size, size // _SPLIT)).ravel()
@@ -151,8 +145,8 @@ def _call_metric(metric: Objective, points: Confusion) -> np.ndarray:
     return values
 
 
-def _describe_failure(metric: Any, limits: Limits) -> str:
-    wishes = [f"{name} {'>=' if side > 0 else '<='} {limit}" for name, side, limit in limits]
+def _describe_failure(metric: Any, limits: list[Limit]) -> str:
+    wishes = list(map(str, limits))
     defined = f"a defined {'metric' if callable(metric) else metric}"
     remedy = "Loosen a limit." if wishes else "Check that both classes are present."
     return f"No observed score, as a threshold, gives {' and '.join([*wishes, defined])}. {remedy}"
