@@ -271,13 +271,13 @@ def assert_all_or_nothing(kind, new, call, error, last):
 def changing_batches(kind, rng):
     """One to be counted, one to be held, and one that brings a wider type and weights."""
     data = kind.rows(rng, 3)
-    wider = [*part(data, slice(130, 220)), rng.integers(1, 5, 90) / 4]
+    wider = [*part(data, slice(130, 340)), rng.integers(1, 5, 210) / 4]
     wider[1] = wider[1].astype(np.float64) + 2.0**-30
     return part(data, slice(110)), part(data, slice(110, 130)), wider
 
 
 @pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
-@pytest.mark.parametrize("call", ["first update", "update", "merge", "compute"])
+@pytest.mark.parametrize("call", ["first update", "like update", "update", "merge", "compute"])
 def test_a_call_that_fails_at_any_step_is_all_or_nothing(kind, call, error, rng):
     counted, held, wider = changing_batches(kind, rng)
     earlier = [] if call == "first update" else [counted, held]
@@ -285,6 +285,7 @@ def test_a_call_that_fails_at_any_step_is_all_or_nothing(kind, call, error, rng)
     expected = kind.result(peer)
     calls = {
         "first update": lambda acc: acc.update(*held),
+        "like update": lambda acc: acc.update(*held),
         "update": lambda acc: acc.update(*wider),
         "merge": lambda acc: acc.merge(peer),
         "compute": lambda acc: acc.compute(),

@@ -11,7 +11,8 @@ import pytest
 import fastroc
 from fastroc import Accumulator, OneVsRestAccumulator
 from fastroc._engine import bins
-from fastroc.streaming import base, tally
+from fastroc._inputs import chunks
+from fastroc.streaming import tally
 from tests.streams import table, tables
 
 CHUNK = 4096
@@ -19,8 +20,7 @@ CHUNK = 4096
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(base, "CHUNK_SCORES", CHUNK)
-    monkeypatch.setattr(tally, "CHUNK_SCORES", CHUNK)
+    monkeypatch.setattr(chunks, "CHUNK_SCORES", CHUNK)
     monkeypatch.setattr(tally, "_FEWEST_ROWS_TO_COUNT", CHUNK)
 
 
@@ -85,7 +85,7 @@ def test_chunks_give_the_bins_of_the_whole(layout, rng, request):
 def test_a_row_of_classes_is_never_cut(rng, monkeypatch):
     batch = rng.integers(0, 2, (30, 12)), rng.random((30, 12))
     whole = tables(bounded(*batch, new=OneVsRestAccumulator).compute())
-    monkeypatch.setattr(base, "CHUNK_SCORES", 5)
+    monkeypatch.setattr(chunks, "CHUNK_SCORES", 5)
     cut = tables(bounded(*batch, new=OneVsRestAccumulator).compute())
     np.testing.assert_array_equal(cut, whole)
 

@@ -8,19 +8,22 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.arrays import is_tensor
+from fastroc._inputs.samples import Samples
 
+# A bounded stream checks and sorts a large batch this many scores at a time.
+CHUNK_SCORES = 1 << 18
 _FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 
 Shape = tuple[int, ...]
 
 
-def is_larger(values: Any, size: int) -> bool:
-    """Whether `values` has more elements than that, in a container that can be cut."""
-    return (values.size if type(values) is np.ndarray else math.prod(_shape(values))) > size
+def is_large(values: Any) -> bool:
+    """Whether `values` is more than a chunk, in a container that can be cut."""
+    return (values.size if type(values) is np.ndarray else math.prod(_shape(values))) > CHUNK_SCORES
 
 
-def split_batch(columns: Sequence[Any], size: int, *, whole_rows: bool) -> Iterator[Sequence[Any]]:
-    """Parts of about `size` elements, with as many dimensions as the whole. None stays None.
+def split_batch(columns: Sequence[Any], *, whole_rows: bool) -> Iterator[Sequence[Any]]:
+    """Chunks with as many dimensions as the whole. None stays None.
 
     Columns that disagree in shape, or that cannot be cut, come back whole for the checks to judge.
     """
@@ -29,13 +32,20 @@ def split_batch(columns: Sequence[Any], size: int, *, whole_rows: bool) -> Itera
     axis = next((axis for axis, length in enumerate(shapes[0]) if length > 1), 0)
     leading = shapes[0][: axis + 1]
     agree = bool(leading) and all(shape[: axis + 1] == leading for shape in shapes)
-    if largest <= size or not agree or leading[-1] == 1 or (axis and whole_rows):
+    if largest <= CHUNK_SCORES or not agree or leading[-1] == 1 or (axis and whole_rows):
         yield columns
         return
-    step = max(size * leading[-1] // largest, 1)
+    step = max(CHUNK_SCORES * leading[-1] // largest, 1)
     for start in range(0, leading[-1], step):
         part = [None if x is None else _cut(x, axis, slice(start, start + step)) for x in columns]
-        yield from split_batch(part, size, whole_rows=whole_rows)
+        yield from split_batch(part, whole_rows=whole_rows)
+
+
+def split_samples(samples: Samples) -> Iterator[Samples]:
+    """Chunks of rows that are checked already."""
+    columns = samples.positive, samples.scores, samples.weights
+    for positive, scores, weights in split_batch(columns, whole_rows=True):
+        yield samples._replace(positive=positive, scores=scores, weights=weights, kept=None)
 
 
 def _shape(values: Any) -> Shape:

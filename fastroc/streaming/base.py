@@ -9,11 +9,10 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-from fastroc._inputs import tensors
+from fastroc._inputs import chunks, tensors
 from fastroc._inputs.batches import check_mergeable
-from fastroc._inputs.chunks import is_larger, split_batch
 from fastroc.streaming.state import seal, unseal
-from fastroc.streaming.tally import CHUNK_SCORES, Tally
+from fastroc.streaming.tally import Tally
 
 Contents = TypeVar("Contents")
 
@@ -28,7 +27,7 @@ class Stream(abc.ABC, Generic[Contents]):
     _SCORE_MATRIX: ClassVar[bool] = False  # the scores of a row are checked together
     max_bins: int | None = None
 
-    _contents: Contents  # the accepted rows; replaced, never changed
+    _contents: Contents  # the accepted rows
     _in_flight: tuple[_DeviceBatch, ...]
     _removed: tuple[str, ...]  # why batches from a GPU were refused, until that is reported
     _updates: int
@@ -87,7 +86,7 @@ class Stream(abc.ABC, Generic[Contents]):
         return {name: getattr(self, name) for name in self._SETTINGS}
 
     def _commit(self, **attributes: Any) -> None:
-        vars(self).update(attributes)  # One call into C, so no signal falls between the stores.
+        self.__dict__ = {**vars(self), **attributes}  # One store, however many attributes.
 
     def _submit(self, *batch: Any) -> None:
         """Add `(y_true, y_score, ..., ignore_index)`: now, or from a GPU once it has arrived."""
@@ -99,7 +98,7 @@ class Stream(abc.ABC, Generic[Contents]):
             self._contents = self._with_any_batch(batch)
 
     def _with_any_batch(self, batch: Sequence[Any]) -> Contents:
-        if self.max_bins is not None and is_larger(batch[1], CHUNK_SCORES):
+        if self.max_bins is not None and chunks.is_large(batch[1]):
             # The checks copy labels and weights, so they too must see a chunk at a time. Only the
             # whole batch can tell the position of a bad value.
             with contextlib.suppress(ValueError):
@@ -109,7 +108,7 @@ class Stream(abc.ABC, Generic[Contents]):
     def _with_chunks(self, *batch: Any) -> Contents:
         *columns, ignore_index = batch
         contents = self._contents
-        for chunk in split_batch(columns, CHUNK_SCORES, whole_rows=self._SCORE_MATRIX):
+        for chunk in chunks.split_batch(columns, whole_rows=self._SCORE_MATRIX):
             contents = self._with_batch(contents, *chunk, ignore_index)
         return contents
 

@@ -10,21 +10,23 @@ import numpy as np
 
 from fastroc._inputs.samples import Samples
 
+_contiguous = np.ascontiguousarray  # Looked up once.
+
 
 class GrowingArray:
     """A bytearray appends fast and keeps at most an eighth spare."""
 
     def __init__(self, values: np.ndarray) -> None:
-        self.dtype = values.dtype
-        self._bytes = bytearray(np.ascontiguousarray(values).data)
+        self.dtype, self._itemsize = values.dtype, values.itemsize
+        self._bytes = bytearray(_contiguous(values).data)
 
     def write(self, start: int, values: np.ndarray) -> None:
         """Put `values` at `start`, in place of all that follows."""
-        offset = start * self.dtype.itemsize
+        offset = start * self._itemsize
         try:
             if len(self._bytes) > offset:
                 del self._bytes[offset:]
-            self._bytes += np.ascontiguousarray(values, self.dtype).data
+            self._bytes.extend(_contiguous(values, self.dtype))
         except BufferError:  # A view is still alive, as in a traceback. It keeps the old bytes.
             self._bytes = self._bytes[:offset]
             self.write(start, values)

@@ -12,14 +12,13 @@ from fastroc._engine import binary
 from fastroc._engine.bins import Bins, merge_bins
 from fastroc._engine.counts import Counts
 from fastroc._inputs.batches import common_negative, common_score_type
+from fastroc._inputs.chunks import is_large, split_samples
 from fastroc._inputs.samples import MAX_ROWS, Samples
 from fastroc.results.evaluation import Evaluation
 from fastroc.streaming.buffer import ScoreBuffer
 
 Area = Literal["roc_auc", "average_precision"]
 
-# A bounded stream checks and sorts a large batch this many scores at a time, in about 10 MB.
-CHUNK_SCORES = 1 << 18
 _FEWEST_ROWS_TO_COUNT = 1 << 15
 _MOST_ROWS_HELD = MAX_ROWS // 2
 _SAMPLE_STEP = 17  # A prime, so that it falls in step with no usual batch size.
@@ -30,11 +29,12 @@ class Tally:
     """Recent rows as they came, and earlier ones as threshold counts once that pays.
 
     `with_rows` and `with_tally` leave a tally as it was, however they end. Their result shares its
-    buffer, so only one of the two may grow further.
+    buffer, so only one of the two may grow further. `add` and `merge` work in place, and take
+    effect in their last step.
     """
 
     max_bins: int | None
-    rows: int = 0
+    counted: int = 0  # the rows in the runs
     negative_label: Any = None  # until a row has it
     bfloat16: bool = False
     runs: tuple[Bins, ...] = ()  # the counted rows; each run is longer than all later ones together
@@ -44,8 +44,8 @@ class Tally:
 
     @classmethod
     def from_state(cls, max_bins: int | None, state: dict[str, Any]) -> "Tally":
-        rows, bfloat16 = state["rows"], state["bfloat16"]
-        tally = cls(max_bins, rows, state.get("negative_label"), bfloat16)
+        bfloat16, held = state["bfloat16"], len(state.get("scores", ()))
+        tally = cls(max_bins, state["rows"] - held, state.get("negative_label"), bfloat16)
         if "thresholds" in state:
             counts = Counts(state["thresholds"], state["tps"], state["fps"], bfloat16)
             runs = (Bins(counts, state.get("bin_maxima")),)
@@ -53,24 +53,49 @@ class Tally:
         if "scores" in state:
             recent = Samples(state["positive"], state["scores"], state.get("weights"))
             buffer = ScoreBuffer.empty(recent.scores.dtype).extended(0, recent)
-            tally = replace(tally, buffer=buffer, held=len(recent.scores))
+            tally = replace(tally, buffer=buffer, held=held)
         return tally
+
+    @property
+    def rows(self) -> int:
+        return self.counted + self.held
+
+    def add(self, samples: Samples) -> None:
+        """`with_rows` in place. The usual batch, like those before it, makes no new object."""
+        scores, weights, buffer, held = samples.scores, samples.weights, self.buffer, self.held
+        if (
+            (grown := held + len(scores)) < self.next_review
+            and scores.dtype == buffer.scores.dtype
+            and samples.negative_label in (self.negative_label, None)
+            and samples.bfloat16 is self.bfloat16
+            and (weights is None) is (buffer.weights is None)
+        ):
+            buffer.positive.write(held, samples.positive)
+            buffer.scores.write(held, scores)
+            if weights is not None and buffer.weights is not None:
+                buffer.weights.write(held, weights)
+            self.held = grown
+        else:
+            self._become(self.with_rows(samples))
+
+    def merge(self, other: "Tally") -> None:
+        """`with_tally` in place."""
+        self._become(self.with_tally(other))
 
     def with_rows(self, samples: Samples) -> "Tally":
         """A tally that has a copy of these rows too."""
         added = len(samples.scores)
         if added == 0:
             return self
-        if added > CHUNK_SCORES and self.max_bins is not None:
-            return functools.reduce(Tally.with_rows, _chunks(samples), self)
-        negative_label, buffer = samples.negative_label, self.buffer
-        if negative_label is not self.negative_label:
-            negative_label = common_negative(self.negative_label, negative_label)
+        if self.max_bins is not None and is_large(samples.scores):
+            return functools.reduce(Tally.with_rows, split_samples(samples), self)
+        negative_label = common_negative(self.negative_label, samples.negative_label)
+        buffer = self.buffer
         if samples.scores.dtype != buffer.scores.dtype:
             buffer = buffer.widened(self.held, self.score_type_with(samples.scores))
         grown = Tally(  # `replace` would take longer than the copy.
             self.max_bins,
-            self.rows + added,
+            self.counted,
             negative_label,
             samples.bfloat16 and (self.bfloat16 or self.rows == 0),
             self.runs,
@@ -87,16 +112,12 @@ class Tally:
         if other.runs:
             joined = replace(
                 joined,
-                rows=self.rows + other.rows - other.held,
+                counted=self.counted + other.counted,
                 bfloat16=other.bfloat16 and (self.bfloat16 or self.rows == 0),
                 buffer=self.buffer.widened(self.held, self.score_type_with(*other.score_arrays())),
                 runs=_compacted(self.runs + other.runs, self.max_bins),
             )
         return joined.with_rows(other.recent())
-
-    def merge(self, other: "Tally") -> None:
-        """`with_tally` in place, for a tally that no accumulator owns."""
-        vars(self).update(vars(self.with_tally(other)))
 
     def score_type_with(self, *batches: np.ndarray) -> np.dtype:
         """The type that would hold these scores too. Raises if none does."""
@@ -151,6 +172,9 @@ class Tally:
             state["bin_maxima"] = bins.maxima
         return {key: x.copy() if isinstance(x, np.ndarray) else x for key, x in state.items()}
 
+    def _become(self, other: "Tally") -> None:
+        self.__dict__ = {**vars(other)}  # One store, which Ctrl-C cannot split.
+
     def _reviewed(self) -> "Tally":
         """With the recent rows counted if memory is bounded, or if counts are the smaller form."""
         # Waiting for more rows than there are counts keeps the cost of merging small for each row.
@@ -164,7 +188,9 @@ class Tally:
             counts = binary.threshold_counts(recent)
             if must or _size(counts) < _size(recent):
                 runs, buffer = (self._bins_with(counts),), ScoreBuffer.empty(recent.scores.dtype)
-                return replace(self, runs=runs, buffer=buffer, held=0, next_review=0)
+                return Tally(
+                    self.max_bins, self.rows, self.negative_label, self.bfloat16, runs, buffer
+                )
         return replace(self, next_review=min(2 * self.held, _MOST_ROWS_HELD))
 
     def _bins_with(self, counts: Counts) -> Bins:
@@ -199,19 +225,6 @@ def _union(runs: Sequence[Bins], max_bins: int | None) -> Bins:
 
 def _length(run: Bins) -> int:
     return len(run.counts.thresholds)
-
-
-def _chunks(samples: Samples) -> list[Samples]:
-    positive, scores, weights = samples.positive, samples.scores, samples.weights
-    spans = (slice(start, start + CHUNK_SCORES) for start in range(0, len(scores), CHUNK_SCORES))
-    return [
-        samples._replace(
-            positive=positive[span],
-            scores=scores[span],
-            weights=None if weights is None else weights[span],
-        )
-        for span in spans
-    ]
 
 
 def _mostly_repeats(samples: Samples) -> bool:
