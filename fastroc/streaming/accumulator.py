@@ -3,12 +3,14 @@
 from typing import Any, Self
 
 from fastroc._inputs.batches import check_batch, check_has_rows, check_max_bins
+from fastroc._inputs.chunks import is_large
+from fastroc._inputs.tensors import any_on_device
 from fastroc.results.evaluation import Evaluation
 from fastroc.streaming.base import Stream
 from fastroc.streaming.tally import Tally
 
 
-class Accumulator(Stream):
+class Accumulator(Stream[Tally]):
     """Collects batches of labels and scores, and evaluates all their rows together.
 
     The result is exact, and the same for any split or merge order. `max_bins` bounds memory
@@ -41,28 +43,37 @@ class Accumulator(Stream):
         Rows labelled `ignore_index` are left out. A bad batch raises ValueError and adds nothing.
         CUDA tensors are not waited for, so a bad batch of those is reported by `compute`.
         """
-        self._submit(y_true, y_score, sample_weight, ignore_index)
+        in_chunks = self.max_bins is not None and is_large(y_score)
+        if in_chunks or any_on_device((y_true, y_score, sample_weight)):
+            self._submit(y_true, y_score, sample_weight, ignore_index)
+        else:  # The general steps would take longer than copying a thousand rows.
+            self._updates += 1
+            samples = check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index)
+            self._contents.add(samples)
 
     def compute(self) -> Evaluation:
         """What `evaluate` gives on all rows so far. The accumulator can be used further."""
         self._settle()
-        check_has_rows(self._tally.rows)
-        return Evaluation(*self._tally.bins())
+        check_has_rows(self._contents.rows)
+        return Evaluation(*self._contents.bins())
 
-    def _add(self, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None) -> None:
-        self._tally.add(check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index))
+    def _empty(self) -> Tally:
+        return Tally(self.max_bins)
 
-    def _clear(self) -> None:
-        self._tally = Tally(self.max_bins)
+    def _with_batch(
+        self, tally: Tally, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None
+    ) -> Tally:
+        samples = check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index)
+        return tally.with_rows(samples)
+
+    def _joined(self, other: Self) -> Tally:
+        return self._contents.with_tally(other._contents)
 
     def _columns(self) -> list[Tally]:
-        return [self._tally]
-
-    def _absorb(self, other: Self) -> None:
-        self._tally.merge(other._tally)
+        return [self._contents]
 
     def _state(self) -> dict[str, Any]:
-        return self._tally.state()
+        return self._contents.state()
 
-    def _load(self, state: dict[str, Any]) -> None:
-        self._tally.load(state)
+    def _from_state(self, state: dict[str, Any]) -> Tally:
+        return Tally.from_state(self.max_bins, state)
