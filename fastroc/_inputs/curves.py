@@ -6,6 +6,7 @@ import numpy as np
 
 from fastroc._inputs.arrays import as_array, as_column
 from fastroc._inputs.classes import encode_labels
+from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.positives import TooManyClassesError, one_against_rest
 
@@ -24,6 +25,7 @@ def check_two_classes(y_true: Any) -> None:
 
 def check_points(x: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     """The steps between the `x`, which go one way, made positive; and the flat `y`."""
+    x, y = compute_together(x, y)
     xs, ys = _coordinates(x, "x"), _coordinates(y, "y")
     if len(xs) != len(ys):
         raise ValueError(

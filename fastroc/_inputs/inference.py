@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._kernels.resampling import NAMED_METRICS
 
@@ -45,8 +46,9 @@ def check_unweighted_columns(
             "DeLong's method is unweighted, so it takes no sample_weight. "
             "Use fastroc.bootstrap and fastroc.bootstrap_difference for weighted rows."
         )
+    y_true, *computed = compute_together(y_true, *columns.values())
     checked = []
-    for name, scores in columns.items():
+    for name, scores in zip(columns, computed, strict=True):
         checked.append(check_samples(y_true, scores, None, pos_label, score_name=name))
         y_true, pos_label = checked[0].positive, None
     return checked

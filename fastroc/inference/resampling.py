@@ -17,6 +17,7 @@ from fastroc._inputs.inference import (
     check_resamples,
     key_of_seed,
 )
+from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.questions import check_level
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._optional import needs_extra
@@ -58,6 +59,9 @@ def bootstrap(
     >>> bootstrap(y, scores, lambda ev: ev.at(5).recall).estimate
     0.75
     """
+    y_true, y_score, sample_weight, clusters = compute_together(
+        y_true, y_score, sample_weight, clusters
+    )
     samples = check_samples(y_true, y_score, sample_weight, pos_label)
     return _interval([samples], metric, sample_weight, clusters, resamples, level, seed, progress)
 
@@ -86,6 +90,9 @@ def bootstrap_difference(
     >>> round(bootstrap_difference(y, a, b, recalls).estimate, 3)
     0.333
     """
+    y_true, score_a, score_b, sample_weight, clusters = compute_together(
+        y_true, score_a, score_b, sample_weight, clusters
+    )
     a = check_samples(y_true, score_a, sample_weight, pos_label, score_name="score_a")
     b = check_samples(y_true, score_b, sample_weight, pos_label, score_name="score_b")
     return _interval([a, b], metric, sample_weight, clusters, resamples, level, seed, progress)

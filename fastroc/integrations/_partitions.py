@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.arrays import as_array, check_length
+from fastroc._inputs.lazy import check_one_row_order, joint_partitions, pack, without_tuning
 from fastroc._optional import needs_extra
 
 with needs_extra("dask"):
@@ -21,27 +22,14 @@ def paired_partitions(y_true: Any, y_score: Any, sample_weight: Any) -> list[Any
     """For each partition, a delayed `(labels, scores)` or `(labels, scores, weights)`."""
     given = [y_true, y_score] if sample_weight is None else [y_true, y_score, sample_weight]
     columns = [_as_collection(column, name) for column, name in zip(given, _NAMES, strict=False)]
-    # Tuning joins a Parquet source's partitions, and those of two sources by different factors.
-    with dask.config.set({"optimization.tune.active": False}):
-        return _paired(columns)
-
-
-def _paired(columns: list[Any]) -> list[Any]:
-    if not any(isinstance(column, da.Array) for column in columns) and _cut_alike(columns):
-        # One expression, so that what the columns share is computed once. Two runs of a shuffle
-        # or a join may order their rows differently, and pair labels with the wrong scores.
-        paired = dd.map_partitions(
-            _pack, *columns, meta=(None, object), align_dataframes=False, enforce_metadata=False
-        )
-        return paired.to_delayed()
-    blocks = [_blocks(column) for column in columns]
+    if (joint := joint_partitions(columns)) is not None:
+        return joint
+    with without_tuning():
+        check_one_row_order(columns)
+        blocks = [_blocks(column) for column in columns]
     if not _cut_alike(columns):
         blocks = _cut_at_every_edge(blocks, dask.compute(*map(_lengths, columns, blocks)))
-    return [dask.delayed(_pack)(*parts) for parts in zip(*blocks, strict=True)]
-
-
-def _pack(*parts: Any) -> tuple[Any, ...]:
-    return parts
+    return [dask.delayed(pack)(*parts) for parts in zip(*blocks, strict=True)]
 
 
 def _as_collection(column: Any, name: str) -> Any:
