@@ -1,12 +1,28 @@
 """What the XGBoost and LightGBM metrics share: all but how their host calls them."""
 
+import reprlib
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.training import check_one_number, check_round
+from fastroc._inputs.columns import check_columns
+from fastroc._inputs.options import check_choice, check_multiclass_options
+from fastroc._inputs.training import check_one_number, check_round, check_some_defined
+from fastroc._warnings import warn
 from fastroc.metrics.areas import average_precision_score, roc_auc_score
+from fastroc.metrics.groups import roc_auc_by_group
+from fastroc.metrics.multiclass import average_areas, one_vs_one
+
+
+class Round(NamedTuple):
+    """An evaluation set with one round's predictions: the arguments of `RoundMetric.score`."""
+
+    labels: np.ndarray
+    scores: np.ndarray
+    weights: np.ndarray | None = None
+    query_sizes: np.ndarray | None = None  # Each query's rows follow those of the one before.
+    query_weights: np.ndarray | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,8 +39,77 @@ class RoundMetric:
         """Differs between settings, since hosts merge the logs of metrics with one name."""
         raise NotImplementedError
 
-    def score(self, labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
+    def score(
+        self,
+        labels: np.ndarray,
+        scores: np.ndarray,
+        weights: np.ndarray | None,
+        query_sizes: np.ndarray | None = None,
+        query_weights: np.ndarray | None = None,
+    ) -> float:
+        """The value of one round. A mean leaves out the classes or queries that have none."""
+        positive, scores = check_round(labels, scores)
+        counted = np.ones(len(scores), bool) if weights is None else np.asarray(weights) != 0
+        if scores.ndim > 1:
+            one_label_a_row = labels.size == len(scores)
+            return self._of_matrix(positive, scores, weights, counted, one_label_a_row)
+        if query_sizes is None:
+            check_some_defined(self._is_defined(*_classes_present(positive, counted, None)))
+            return self._area(positive, scores, weights)
+        queries = np.repeat(np.arange(len(query_sizes)), query_sizes)
+        positives, negatives = (
+            np.bincount(queries[counted & rows], minlength=len(query_sizes))
+            for rows in (positive, ~positive)
+        )
+        defined = self._is_defined(positives, negatives)
+        if query_weights is not None:
+            defined &= query_weights > 0
+        check_some_defined(defined)
+        kept = defined[queries]
+        weights = None if weights is None else weights[kept]
+        areas = self._of_queries(positive[kept], scores[kept], weights, queries[kept])
+        shares = None if query_weights is None else query_weights[defined].astype(np.float64)
+        return float(np.average(areas, weights=shares))
+
+    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: Any) -> float:
         raise NotImplementedError
+
+    def _is_defined(self, positives: Any, negatives: Any) -> np.ndarray:
+        raise NotImplementedError
+
+    def _of_matrix(
+        self,
+        positive: np.ndarray,
+        scores: np.ndarray,
+        weights: Any,
+        counted: np.ndarray,
+        multiclass: bool,
+    ) -> float:
+        axis = {"micro": None, "samples": 1}.get(self.average, 0)
+        defined = self._is_defined(*_classes_present(positive, counted[:, None], axis))
+        check_some_defined(defined)
+        if defined.all():
+            return self._area(positive, scores, weights)
+        if axis == 1:
+            weights = None if weights is None else weights[defined]
+            return self._area(positive[defined], scores[defined], weights)
+        absent = reprlib.repr(np.flatnonzero(~defined).tolist())
+        warn(
+            f"The metric is undefined for the classes {absent}, which lack positive or negative "
+            "evaluation rows. The mean leaves them out."
+        )
+        return self._area(positive[:, defined], scores[:, defined], weights)
+
+    def _of_queries(
+        self, positive: np.ndarray, scores: np.ndarray, weights: Any, queries: np.ndarray
+    ) -> np.ndarray:
+        edges = [0, *(np.flatnonzero(np.diff(queries)) + 1).tolist(), len(queries)]
+        return np.array(
+            [
+                self._area(positive[rows], scores[rows], None if weights is None else weights[rows])
+                for rows in map(slice, edges, edges[1:])
+            ]
+        )
 
     def _with_average(self, name: str) -> str:
         return name if self.average == "macro" else f"{name}_{self.average}"
@@ -44,13 +129,37 @@ class RoundRocAuc(RoundMetric):
         # Not "1e-05": XGBoost splits its log entries at hyphens.
         return f"{name}@{np.format_float_positional(self.max_fpr, trim='-')}"
 
-    def score(self, labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
-        marks, scores = check_round(labels, scores)
+    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: Any) -> float:
         options: dict[str, Any] = {"average": self.average, "max_fpr": self.max_fpr}
-        if self.multi_class != "ovr" and labels.size < scores.size:  # Pairs need the class ids.
-            marks = labels
-            options |= {"multi_class": self.multi_class, "labels": np.arange(scores.shape[1])}
-        return float(roc_auc_score(marks, scores, sample_weight=weights, **options))
+        return float(roc_auc_score(positive, scores, sample_weight=weights, **options))
+
+    def _is_defined(self, positives: Any, negatives: Any) -> np.ndarray:
+        return np.logical_and(positives, negatives)
+
+    def _of_matrix(
+        self,
+        positive: np.ndarray,
+        scores: np.ndarray,
+        weights: Any,
+        counted: np.ndarray,
+        multiclass: bool,
+    ) -> float:
+        if self.multi_class == "ovr" or not multiclass:
+            return super()._of_matrix(positive, scores, weights, counted, multiclass)
+        check_choice("multi_class", self.multi_class, ("ovr", "ovo"))
+        check_multiclass_options(self.multi_class, self.average, self.max_fpr, weights)
+        check_some_defined(self._is_defined(*_classes_present(positive, counted[:, None], 0)))
+        # Not `roc_auc_score`, which takes only probabilities for pairs of classes.
+        classes = np.arange(scores.shape[1])
+        columns = check_columns(positive.argmax(axis=1), scores, None, self.average, classes)
+        return float(average_areas(*one_vs_one(columns), self.average))
+
+    def _of_queries(
+        self, positive: np.ndarray, scores: np.ndarray, weights: Any, queries: np.ndarray
+    ) -> np.ndarray:
+        if self.max_fpr is None:
+            return roc_auc_by_group(positive, scores, queries, weights).roc_auc
+        return super()._of_queries(positive, scores, weights, queries)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +168,18 @@ class RoundAveragePrecision(RoundMetric):
     def name(self) -> str:
         return self._with_average("average_precision")
 
-    def score(self, labels: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
-        labels, scores = check_round(labels, scores)
-        area = average_precision_score(labels, scores, average=self.average, sample_weight=weights)
+    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: Any) -> float:
+        area = average_precision_score(
+            positive, scores, average=self.average, sample_weight=weights
+        )
         return float(area)
+
+    def _is_defined(self, positives: Any, negatives: Any) -> np.ndarray:
+        return np.greater(positives, 0)
+
+
+def _classes_present(
+    positive: np.ndarray, counted: np.ndarray, axis: int | None
+) -> tuple[Any, Any]:
+    """Whether a positive counts, and whether a negative does."""
+    return (positive & counted).any(axis), (~positive & counted).any(axis)

@@ -5,25 +5,46 @@ One object serves as `feval` of `lightgbm.train` and `lightgbm.cv`, and as `eval
 Also set `metric="None"`, or LightGBM's default log loss stops the training too.
 """
 
+import inspect
 from typing import Any
 
 from fastroc._optional import needs_extra
 from fastroc.integrations._boosting import RoundAveragePrecision, RoundMetric, RoundRocAuc
 
 with needs_extra("lightgbm"):
-    from lightgbm import Dataset
+    from lightgbm import Booster, Dataset
 
 __all__ = ["AveragePrecision", "RocAuc"]
 
 
 class _LightGBMMetric(RoundMetric):
-    # LGBMClassifier counts the parameters, keyword-only ones too. It passes weights to three.
-    def __call__(self, first: Any, second: Any, weights: Any = None) -> tuple[str, float, bool]:
-        """`(name, value, True)` of `(predictions, Dataset)` or `(labels, predictions, weights)`."""
+    # LGBMClassifier counts the parameters, keyword-only ones too. It passes groups to four.
+    def __call__(
+        self, first: Any, second: Any, weights: Any = None, group: Any = None
+    ) -> tuple[str, float, bool]:
+        """`(name, value, True)` of `(predictions, Dataset)` or `(labels, predictions, ...)`."""
+        _check_one_machine()
         if isinstance(second, Dataset):
+            group = second.get_group()
             first, second, weights = second.get_label(), first, second.get_weight()
         # The prefix keeps the log apart from that of the built-in `average_precision`.
-        return f"fastroc_{self.name}", self.score(first, second, weights), True
+        return f"fastroc_{self.name}", self.score(first, second, weights, group), True
+
+
+def _check_one_machine() -> None:
+    """LightGBM gives a metric neither its booster nor a way to reach the other workers."""
+    frame = inspect.currentframe()
+    while frame and frame.f_globals.get("__name__") != Booster.__module__:
+        frame = frame.f_back
+    booster = frame.f_locals.get("self") if frame else None
+    if isinstance(booster, Booster) and any(
+        int(booster.params.get(name) or 1) > 1 for name in ("num_machines", "num_machine")
+    ):
+        raise ValueError(
+            "In distributed LightGBM a metric sees only its own worker's rows, so its value would "
+            "not be that of the evaluation set. Train without this metric, then score the model's "
+            "predictions with fastroc.integrations.dask or fastroc.roc_auc_score."
+        )
 
 
 class RocAuc(_LightGBMMetric, RoundRocAuc):

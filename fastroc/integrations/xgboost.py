@@ -2,15 +2,19 @@
 
 One object serves as `custom_metric` of `xgboost.train` and `xgboost.cv`, and as `eval_metric` of
 `XGBClassifier`. It uses the weights of each evaluation set, and early stopping maximises it.
+In distributed training it scores the rows of all workers together.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from fastroc._optional import needs_extra
-from fastroc.integrations._boosting import RoundAveragePrecision, RoundMetric, RoundRocAuc
+from fastroc.integrations._boosting import Round, RoundAveragePrecision, RoundMetric, RoundRocAuc
 
 with needs_extra("xgboost"):
-    from xgboost import DMatrix
+    from xgboost import DMatrix, collective
 
 __all__ = ["AveragePrecision", "RocAuc"]
 
@@ -24,11 +28,43 @@ class _XGBoostMetric(RoundMetric):
     def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
         """`(predictions, DMatrix)` gives `(name, value)`; `(labels, predictions)` the value."""
         if not isinstance(second, DMatrix):
-            return self.score(first, second, sample_weight)
-        weights = second.get_weight()
-        return self.__name__, self.score(
-            second.get_label(), first, weights if weights.size else None
-        )
+            return self.score(*_of_all_workers(Round(first, second, sample_weight)))
+        return self.__name__, self.score(*_of_all_workers(_read_round(first, second)))
+
+
+def _read_round(scores: np.ndarray, data: DMatrix) -> Round:
+    weights = given if (given := data.get_weight()).size else None
+    query_sizes = np.diff(data.get_uint_info("group_ptr"))
+    if query_sizes.size == 0:
+        return Round(data.get_label(), scores, weights)
+    return Round(data.get_label(), scores, query_sizes=query_sizes, query_weights=weights)
+
+
+def _of_all_workers(own: Round) -> Round:
+    """XGBoost averages the workers' values, so each must return that of all the rows.
+
+    Nothing is checked before this: a worker that raised would leave the others waiting.
+    """
+    if (workers := collective.get_world_size()) == 1:
+        return own
+    gathered = [collective.broadcast(own, root) for root in range(workers)]
+    parts = [part for part in gathered if len(part.scores)] or gathered[:1]
+    labels, scores, weights, query_sizes, query_weights = zip(*parts, strict=True)
+    sizes = None if query_sizes[0] is None else np.concatenate(query_sizes)
+    return Round(
+        np.concatenate(labels),
+        np.concatenate(scores),
+        _join_weights(weights, scores),
+        sizes,
+        _join_weights(query_weights, query_sizes),
+    )
+
+
+def _join_weights(weights: Sequence[Any], weighed: Sequence[Any]) -> np.ndarray | None:
+    if all(own is None for own in weights):
+        return None
+    pairs = zip(weights, weighed, strict=True)
+    return np.concatenate([np.ones(len(rows)) if own is None else own for own, rows in pairs])
 
 
 class RocAuc(_XGBoostMetric, RoundRocAuc):
