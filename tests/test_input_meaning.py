@@ -10,6 +10,7 @@ import pytest
 
 import fastroc
 from fastroc import average_precision_score, roc_auc_score
+from fastroc._inputs import tensors
 from tests.references import naive_auc
 
 
@@ -47,6 +48,12 @@ def test_too_many_cells_are_refused_before_any_copy(call):
         tracemalloc.stop()
 
 
+def test_too_many_cells_are_refused_before_any_is_ignored():
+    cells = np.broadcast_to([0, 1, 1, 0], (2**40, 4))
+    with pytest.raises(ValueError, match="one call takes at most"):
+        accumulate(cells, cells, ignore_index=-100)
+
+
 @pooled
 def test_too_many_cells_are_refused_before_a_tensor_is_widened(call):
     torch = pytest.importorskip("torch")
@@ -75,6 +82,20 @@ def test_two_one_hot_columns_are_refused(evaluate, row):
             evaluate(*batch)
     assert evaluate(y[:, 1], s[:, 1]).roc_auc == 0.5
     assert evaluate(y.reshape(-1), s.reshape(-1)).roc_auc == 0.8
+
+
+def test_one_hot_labels_on_a_device_are_refused(monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(tensors, "CPU_IS_A_DEVICE", True)
+    monkeypatch.setattr(tensors, "MIN_DEVICE_ROWS", 1)
+    with pytest.raises(ValueError, match="is one-hot"):
+        fastroc.evaluate(torch.eye(2), torch.eye(2))
+
+
+def test_a_group_may_be_one_positive_and_one_negative():
+    torch, _ = pytest.importorskip("torch"), pytest.importorskip("torchmetrics")
+    ours = pytest.importorskip("fastroc.integrations.torchmetrics")
+    assert ours.GroupedAUROC()(torch.eye(2), torch.eye(2), torch.arange(2)) == 1
 
 
 def test_an_ignored_row_does_not_hide_one_hot_labels():
@@ -158,6 +179,19 @@ def test_ordered_scores_in_a_matrix():
     s = pd.DataFrame({"a": [1, 2], "b": pd.Categorical([1, 2], [2, 1], ordered=True)})
     with pytest.raises(ValueError, match="ordered categories"):
         roc_auc_score(np.eye(2), s)
+
+
+@pytest.mark.parametrize(
+    ("y", "s", "message"),
+    [
+        ([0, 1], pd.DataFrame(np.eye(2), columns=[1, 0]), "in that order"),
+        (pl.DataFrame({"a": [0], "b": [1]}), pl.DataFrame({"b": [1], "a": [0]}), "order of y_true"),
+        ([0], pd.DataFrame({0: [1], 1: pd.Categorical([1], [2, 1], ordered=True)}), "categories"),
+    ],
+)
+def test_the_one_vs_rest_accumulator_reads_names_and_orders_too(y, s, message):
+    with pytest.raises(ValueError, match=message):
+        fastroc.OneVsRestAccumulator().update(y, s)
 
 
 def test_bfloat16_of_tensorflow():

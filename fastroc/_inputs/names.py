@@ -2,6 +2,7 @@
 
 import contextlib
 import reprlib
+from collections.abc import Sequence
 from typing import Any
 
 
@@ -14,7 +15,7 @@ def column_names(values: Any) -> list[Any] | None:
     return None
 
 
-def check_class_order(y_score: Any, classes: list[Any]) -> None:
+def check_class_order(y_score: Any, classes: Sequence[Any]) -> None:
     """Refuse columns that are named after `classes`, in another order."""
     if (names := column_names(y_score)) is None:
         return
@@ -22,7 +23,7 @@ def check_class_order(y_score: Any, classes: list[Any]) -> None:
     if classes and not isinstance(classes[0], str) and all(isinstance(x, str) for x in names):
         with contextlib.suppress(ValueError):  # Polars and Arrow spell every name as text.
             meant = list(map(float, names))
-    if _is_reordered(meant, classes):
+    if _is_reordered(meant, list(classes)):
         name_of = dict(zip(meant, names, strict=True))
         raise ValueError(
             f"y_score has the columns {reprlib.repr(names)}, but columns are read by position, "
