@@ -59,22 +59,21 @@ class XGBoost:
         return log["valid"], lambda end: booster.predict(valid, iteration_range=(0, end))
 
     def estimator(self, metric, X, y, X_valid, y_valid, weighting=None):
-        model = self.library.XGBClassifier(
-            n_estimators=ROUNDS, eval_metric=["auc", metric], n_jobs=1
-        )
-        model.fit(
-            X,
-            y,
-            sample_weight=weights_for(y, weighting),
-            eval_set=[(X_valid, y_valid)],
-            sample_weight_eval_set=[weights_for(y_valid, weighting)],
-            verbose=False,
-        )
+        log = {}
+        for each in ("auc", metric):  # The oldest XGBoost that we support takes no mixed list.
+            model = self.library.XGBClassifier(n_estimators=ROUNDS, eval_metric=each, n_jobs=1)
+            model.fit(
+                X,
+                y,
+                sample_weight=weights_for(y, weighting),
+                eval_set=[(X_valid, y_valid)],
+                sample_weight_eval_set=[weights_for(y_valid, weighting)],
+                verbose=False,
+            )
+            name = getattr(each, "__name__", each)
+            log[name] = model.evals_result()["validation_0"][name]
         booster = model.get_booster()
-        return (
-            model.evals_result()["validation_0"],
-            lambda end: booster.inplace_predict(X_valid, iteration_range=(0, end)),
-        )
+        return log, lambda end: booster.inplace_predict(X_valid, iteration_range=(0, end))
 
 
 class LightGBM:

@@ -73,6 +73,18 @@ def test_text_of_any_length(wrap, rows):
     assert fastroc.accuracy_score(wrap(true), wrap(pred)) == (true == pred).mean()
 
 
+def test_an_array_on_another_device_is_asked_for_a_host_copy():
+    class OnDevice(OnlyDLPack):
+        def __dlpack_device__(self):
+            return 2, 0
+
+        def __dlpack__(self, *, dl_device, **options):
+            assert dl_device == (1, 0)
+            return super().__dlpack__(**options)
+
+    assert fastroc.roc_auc_score(Y, OnDevice(S)) == AUC
+
+
 def test_a_subclass_is_read_as_its_library_is():
     class Scores(pd.Series):
         pass

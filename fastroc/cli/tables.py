@@ -76,7 +76,7 @@ def open_table(connection: duckdb.DuckDBPyConnection, path: str, wanted: Sequenc
     is_json = (stem if compression else stem + suffix).endswith((".jsonl", ".ndjson", ".json"))
     if compression or is_json:
         _check_whole(path, compression, is_json)
-    source = [literal, compression or "none"]
+    source = [literal, compression or "uncompressed"]
     if is_json:
         return Table(_json_batches(connection, source, wanted))
     with io.TextIOWrapper(pa.input_stream(path, compression), "utf-8-sig", newline="") as text:
