@@ -9,18 +9,31 @@ import numpy as np
 
 from fastroc._inputs.arrays import as_array
 from fastroc._inputs.samples import Samples, check_samples
+from fastroc._inputs.shapes import check_row_count
 
 
 def check_batch(
-    y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, ignore_index: int | None
+    y_true: Any,
+    y_score: Any,
+    sample_weight: Any,
+    pos_label: Any,
+    ignore_index: int | None,
+    *,
+    allow_one_hot: bool = False,
 ) -> Samples:
     """Rows labelled `ignore_index` are absent, like those of zero weight."""
     if ignore_index is None:
         return check_samples(
-            y_true, y_score, sample_weight, pos_label, flatten=True, allow_empty=True
+            y_true,
+            y_score,
+            sample_weight,
+            pos_label,
+            flatten=True,
+            allow_empty=True,
+            allow_one_hot=allow_one_hot,
         )
     weights = zero_ignored(as_array(y_true, "y_true"), sample_weight, ignore_index)
-    samples = check_batch(y_true, y_score, weights, pos_label, None)
+    samples = check_batch(y_true, y_score, weights, pos_label, None, allow_one_hot=allow_one_hot)
     return samples._replace(weights=None) if sample_weight is None else samples
 
 
@@ -31,6 +44,7 @@ def check_ignore_index(ignore_index: Any) -> int | None:
 
 
 def zero_ignored(labels: np.ndarray, sample_weight: Any, ignore_index: int) -> np.ndarray:
+    check_row_count(labels.size, allow_empty=True)
     counted = labels != check_ignore_index(ignore_index)
     if sample_weight is None:
         return counted

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.arrays import as_array, as_column, check_length, is_bfloat16
+from fastroc._inputs.arrays import as_array, as_column, as_scores, check_length, is_bfloat16
 from fastroc._inputs.batches import check_ignore_index, zero_ignored
 from fastroc._inputs.columns import check_row_weights
 from fastroc._inputs.errors import BadValueError, refuse_first
 from fastroc._inputs.indicators import one_hot, positive_cells
+from fastroc._inputs.names import check_class_order, check_same_order
 from fastroc._inputs.numbers import check_scores
 
 
@@ -31,11 +32,15 @@ def check_matrix_batch(
     ignore_index: int | None,
 ) -> MatrixSamples | None:
     """Class ids or a label matrix, against a column of scores a class. None if no row counts."""
-    labels, scores = as_array(y_true, "y_true"), as_array(y_score, "y_score")
+    labels, scores = as_array(y_true, "y_true"), as_scores(y_score, "y_score")
     check_length(scores, "y_score", len(labels))
     if len(labels) == 0:
         return None
     labels, weights = _check_shapes(labels, scores), sample_weight
+    if labels.ndim == 1:
+        check_class_order(y_score, range(scores.shape[1]))
+    else:
+        check_same_order(y_true, y_score, "y_score")
     if ignore_index is not None and labels.ndim == 1:
         weights = zero_ignored(labels, sample_weight, ignore_index)
     weights, kept = check_row_weights(weights, len(labels), allow_all_zero=True)

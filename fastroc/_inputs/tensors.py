@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from numpy import ndarray
 
 from fastroc._inputs.arrays import is_tensor
+from fastroc._inputs.shapes import class_axes
 
 # Tests set this, to run the same code on CPU tensors.
 CPU_IS_A_DEVICE = False
@@ -74,6 +75,8 @@ def _fit_the_route(given: list[Any], flatten: bool) -> bool:
     scores = given[1]
     rows = scores.numel()
     if not MIN_DEVICE_ROWS <= rows <= MAX_DEVICE_ROWS or str(scores.dtype) not in _NUMBER_TYPES:
+        return False
+    if class_axes(scores.shape):  # The labels may be one-hot.
         return False
     is_column = scores.shape in ((rows,), (rows, 1))
     shapes = ((rows,), (rows, 1)) if is_column else (scores.shape,) if flatten else ()

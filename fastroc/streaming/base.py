@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from fastroc._inputs import chunks, tensors
 from fastroc._inputs.batches import check_mergeable
+from fastroc._inputs.lazy import compute_together
 from fastroc.streaming.state import seal, unseal
 from fastroc.streaming.tally import Tally
 
@@ -90,6 +91,7 @@ class Stream(abc.ABC, Generic[Contents]):
 
     def _submit(self, *batch: Any) -> None:
         """Add `(y_true, y_score, ..., ignore_index)`: now, or from a GPU once it has arrived."""
+        batch = compute_together(*batch)
         self._updates += 1
         if tensors.any_on_device(batch):
             self._receive(wait=False)

@@ -59,7 +59,10 @@ class GroupedRows(Stream[_Contents]):
         sample_weight: Any,
         ignore_index: int | None,
     ) -> _Contents:
-        samples = check_batch(y_true, y_score, sample_weight, None, ignore_index)
+        # A row of one positive and one negative is a query with two candidates.
+        samples = check_batch(
+            y_true, y_score, sample_weight, None, ignore_index, allow_one_hot=True
+        )
         if len(samples.scores) == 0:
             return contents
         ids, tally = check_group_ids(groups, y_true), contents.tally
