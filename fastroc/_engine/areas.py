@@ -38,9 +38,11 @@ def weighted_auc_of_ranges(aucs: np.ndarray, positives: np.ndarray, negatives: n
     return float(won / (won + lost))
 
 
-def precision_of_words(high: int, low: int, positives: int) -> float:
-    """Unweighted average precision from the totals of `precision_word_sums`."""
-    return (high * areas.WORD + low) / (positives * areas.WORD**2) if positives else math.nan
+def precision_of_words(high: Any, low: Any, positives: Any) -> Any:
+    """Unweighted average precision from the totals of `precision_word_sums`: numbers or arrays."""
+    if isinstance(positives, int) and not positives:
+        return math.nan
+    return areas.fixed_point_mean.__wrapped__(high, low, positives)  # type: ignore[attr-defined]
 
 
 def precision_of_areas(under: float, above: float) -> float:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fastroc._engine import binary
+from fastroc._engine.areas import precision_of_words
 from fastroc._engine.buckets import Buckets, by_column
 from fastroc._inputs.columns import Columns
 from fastroc._inputs.samples import Samples
-from fastroc._kernels.areas import WORD
 from fastroc._threads import ROWS_PER_THREAD, map_parts, thread_count
 
 # Columns read together: a cache line of a C-ordered float32 row.
@@ -39,7 +39,7 @@ def bucket_average_precisions(buckets: Buckets) -> Areas:
     first, second = binary.precision_sums(buckets, None).T
     with np.errstate(invalid="ignore"):
         if buckets.payload is None:
-            return Areas((first + second / WORD) / WORD / positives, positives, negatives)
+            return Areas(precision_of_words(first, second, positives), positives, negatives)
         return Areas(first / (first + second), positives, negatives)
 
 

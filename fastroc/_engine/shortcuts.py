@@ -26,7 +26,7 @@ def auc_if_sorted(positive: np.ndarray, scores: np.ndarray) -> float | None:
     probe = scores[:: len(scores) // 8].tolist()
     if sorted(probe) not in (probe, probe[::-1]):
         return None
-    bits, flip = score_bits(scores)
+    (bits, flip), positive = score_bits(scores), np.ascontiguousarray(positive)
     sums = map_parts(
         lambda part: kernels.sum_sorted_ranks(bits, flip, positive, part.start, part.stop),
         row_slices(len(bits)),

@@ -3,6 +3,8 @@
 `tp` and `fp` are the counts just before the first point, so that parts of a curve add up.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fastroc._kernels.intrinsics import add_to_sum, bits_of_float, float_of_bits, lesser
@@ -11,7 +13,8 @@ from fastroc._kernels.signatures import Count, In
 
 # Unweighted precisions are summed in fixed point, as a high and a low word in this base. Integer
 # sums vectorise, and do not depend on how the curve was cut into parts.
-WORD = 1 << 31
+WORD_BITS = 31
+WORD = 1 << WORD_BITS
 
 
 @kernel
@@ -73,6 +76,12 @@ def precision_word_sums(tps: In[np.int64], fps: In[np.int64], tp: int) -> tuple[
         gain, tp = np.int64(tps[point] - tp) & 0xFFFFFFFF, tps[point]
         high_sum, low_sum = high_sum + gain * high, low_sum + gain * low
     return high_sum, low_sum
+
+
+@inner
+def fixed_point_mean(high: Any, low: Any, count: Any) -> Any:
+    """Of sums of `precision_words`. Python runs it too, on numbers and arrays, which round alike."""
+    return (high + (low >> WORD_BITS) + (low & WORD - 1) / WORD) / WORD / count
 
 
 @kernel

@@ -11,7 +11,7 @@ WINDOW = 8  # Keys compared at once.
 LANES = 16  # Values summed or sorted at once.
 BURST = 32  # Values copied at once. Arrays for any of these need this much slack at their end.
 CACHE_LINE = 64  # bytes
-STACK_ROWS = 512
+STACK_ROWS = 1024
 
 intrinsic: Any = extending.intrinsic  # Callers leave out the typing context.
 

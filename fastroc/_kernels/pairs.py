@@ -17,6 +17,7 @@ from fastroc._kernels.partition import gather
 from fastroc._kernels.probes import (
     COARSE_EDGES,
     CROWDED,
+    ProbeArrays,
     ProbeWorkspace,
     can_probe,
     fine_bins,
@@ -40,7 +41,7 @@ _MAX_WAITING = 64 * MAX_COARSE_BINS  # Each cut that adds runs uses up a bit of 
 _TOO_CROWDED = -1
 
 
-def pair_workspace(keys: np.ndarray, rows: int) -> ProbeWorkspace[Any]:
+def pair_workspace(keys: np.ndarray, rows: int) -> ProbeArrays[Any]:
     """Its words are a stack of waiting runs, none empty: a start and a stop for each class."""
     return probe_workspace(keys, rows, 4 * (rows if rows < _MAX_WAITING else _MAX_WAITING))
 
@@ -50,10 +51,11 @@ def count_pairs(
     all_keys: In[Key],
     pieces: In2D[np.uint32],
     first: int,
-    work: ProbeWorkspace[Key],
+    arrays: ProbeArrays[Key],
     twice_u: Out[np.int64],
 ) -> None:
     """Twice the U of the buckets from `first` on: 2 for a pair its positive wins, 1 for a tie."""
+    work = ProbeWorkspace(*arrays)
     keys, runs = work.keys, work.words
     for bucket in range(len(twice_u)):
         middle, stop = gather(all_keys, pieces, first + bucket, keys)
@@ -91,7 +93,7 @@ def compare_all(
 
 
 @inner
-def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace[Any]) -> int:
+def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace) -> int:
     numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
     bins, total = fine_bins(few, many), 0
     if bins.size == 1:
@@ -120,7 +122,7 @@ def _cut_runs(
     few_start: int,
     many: np.ndarray,
     many_start: int,
-    work: ProbeWorkspace[Any],
+    work: ProbeWorkspace,
     waiting: int,
 ) -> tuple[int, int]:
     """Add a run for each coarse bin with both classes. Returns the sum across, and `waiting`."""

@@ -10,6 +10,7 @@ from fastroc._kernels.jit import kernel
 from fastroc._kernels.partition import gather
 from fastroc._kernels.probes import (
     CROWDED,
+    ProbeArrays,
     ProbeWorkspace,
     can_probe,
     fine_bins,
@@ -21,7 +22,7 @@ from fastroc._kernels.radix import count_bins
 from fastroc._kernels.signatures import In, In2D, Key, Out2D
 
 
-def precision_workspace(keys: np.ndarray, rows: int) -> ProbeWorkspace[Any]:
+def precision_workspace(keys: np.ndarray, rows: int) -> ProbeArrays[Any]:
     """Its words are, for each class, how many of its rows are at or above each positive."""
     return probe_workspace(keys, rows, 2 * rows)
 
@@ -31,11 +32,12 @@ def probe_precisions(
     all_keys: In[Key],
     pieces: In2D[np.uint32],
     first: int,
-    work: ProbeWorkspace[Key],
+    arrays: ProbeArrays[Key],
     before: In2D[np.int64],
     sums: Out2D[np.int64],
 ) -> bool:
     """`sweep.precision_sums` of the buckets from `first` on, or False if one is too crowded."""
+    work = ProbeWorkspace(*arrays)
     keys, numbers, edges = work.keys, work.numbers, work.edges
     placed, fps, tps = keys[len(keys) >> 1 :], work.words, work.words[len(numbers) :]
     for bucket in range(len(sums)):

@@ -3,7 +3,7 @@
 A probe comes after all the keys of earlier bins, and one vector comparison ranks it within its own.
 """
 
-from typing import Any, Generic, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,17 +29,21 @@ _MAX_FINE_BINS = 1 << MAX_BIN_BITS
 _UINT16, _UINT32 = np.dtype(np.uint16), np.dtype(np.uint32)
 
 
-class ProbeWorkspace(NamedTuple, Generic[Key]):
-    keys: Out[Key]  # A gathered bucket in the first half, and keys by bin in the second.
-    numbers: Out[np.uint16]  # of the keys' bins
-    edges: Out[np.uint32]
-    words: Out[np.uint32]  # for the kernel's own use
+class ProbeWorkspace(NamedTuple):
+    keys: np.ndarray  # A gathered bucket in the first half, and keys by bin in the second.
+    numbers: np.ndarray  # of the keys' bins
+    edges: np.ndarray
+    words: np.ndarray  # for the kernel's own use
 
 
-def probe_workspace(keys: np.ndarray, rows: int, words: int) -> ProbeWorkspace[Any]:
+# The same, as Python passes it. A named tuple would add a microsecond to each call.
+ProbeArrays = tuple[Out[Key], Out[np.uint16], Out[np.uint32], Out[np.uint32]]
+
+
+def probe_workspace(keys: np.ndarray, rows: int, words: int) -> ProbeArrays[Any]:
     """For buckets of up to `rows` rows. Only crowded ones touch much of it."""
     edges = _MAX_FINE_BINS if rows >= _MAX_FINE_BINS >> _SPARSE_BITS else rows << _SPARSE_BITS
-    return ProbeWorkspace(
+    return (
         np.empty(2 * (rows + BURST), keys.dtype),
         np.empty(rows, _UINT16),
         np.empty(edges + 2 * COARSE_EDGES, _UINT32),

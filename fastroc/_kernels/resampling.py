@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fastroc._kernels.areas import (
-    WORD,
+    fixed_point_mean,
     precision_word_sums,
     twice_u,
     weighted_auc,
@@ -156,7 +156,7 @@ def _metric_of(metric: int, tps: np.ndarray, fps: np.ndarray, weights: Any) -> f
         if metric == _ROC_AUC:
             return twice_u(tps, fps, 0, 0) / (2.0 * positives * negatives)
         high, low = precision_word_sums(tps, fps, 0)
-        return (high + low / WORD) / (positives * WORD)
+        return fixed_point_mean(high, low, positives)
     if metric == _ROC_AUC:
         return weighted_auc(tps, fps)
     under, above = weighted_precision_sums(tps, fps, 0.0)

@@ -3,7 +3,14 @@
 import numpy as np
 
 from fastroc._kernels.factorize import SPREAD, stir
-from fastroc._kernels.intrinsics import greater, stack_array, type_max, without_gaps
+from fastroc._kernels.intrinsics import (
+    STACK_ROWS,
+    greater,
+    lesser,
+    stack_array,
+    type_max,
+    without_gaps,
+)
 from fastroc._kernels.jit import kernel
 from fastroc._kernels.keys import are_finite, bits_of, key_of, make_keys
 from fastroc._kernels.pairs import compare_all
@@ -90,7 +97,7 @@ def add_to_histogram(
 
 @kernel
 def sum_sorted_ranks(
-    bits: Strided[Key], flip: int, positive: Strided[np.bool_], start: int, stop: int
+    bits: Strided[Key], flip: int, positive: In[np.bool_], start: int, stop: int
 ) -> tuple[int, int, bool]:
     """`(twice the positives' mid-ranks, positives, falling)` of the ties that begin in these rows.
 
@@ -108,14 +115,18 @@ def sum_sorted_ranks(
     while start < stop < len(bits) and key_of(bits[stop], flip) == key_of(bits[stop - 1], flip):
         stop += 1
     total = tp = tie_tp = tie_start = 0
-    for row in range(start, stop):
-        key = key_of(bits[np.uint64(row)], flip) ^ mirror
-        if key < previous:
-            return 0, -1, False
-        tie, is_positive = -np.int64(key == previous), positive[np.uint64(row)]
-        tie_tp, tie_start = tp ^ ((tp ^ tie_tp) & tie), row ^ ((row ^ tie_start) & tie)
-        # Twice a positive's mid-rank is row + tie_start, plus 1 for each later row of its tie.
-        total += is_positive * (row + tie_start) + (tp - tie_tp)
-        tp += is_positive
-        previous = key
+    spare = stack_array(bits.dtype)
+    for block_start in range(start, stop, STACK_ROWS):
+        block = without_gaps(bits[block_start : lesser(block_start + STACK_ROWS, stop)], spare)
+        labels = positive[block_start:]
+        for offset in range(len(block)):
+            key, row = key_of(block[offset], flip) ^ mirror, block_start + offset
+            if key < previous:
+                return 0, -1, False
+            tie, is_positive = -np.int64(key == previous), labels[offset]
+            tie_tp, tie_start = tp ^ ((tp ^ tie_tp) & tie), row ^ ((row ^ tie_start) & tie)
+            # Twice a positive's mid-rank is row + tie_start, plus 1 for each later row of its tie.
+            total += is_positive * (row + tie_start) + (tp - tie_tp)
+            tp += is_positive
+            previous = key
     return total, tp, not mirror

@@ -94,7 +94,7 @@ def _numba_type(hint: Any, choice: Choice) -> types.Type:
         return types.Array(element, layout.dimensions, layout.order, readonly=not layout.writable)
     if origin is tuple:
         return types.BaseTuple.from_types([_numba_type(part, choice) for part in parts])
-    if hasattr(named := origin or hint, "_fields"):
-        fields = typing.get_type_hints(named, include_extras=True).values()
-        return types.BaseTuple.from_types([_numba_type(field, choice) for field in fields], named)
+    if hasattr(hint, "_fields"):
+        fields = typing.get_type_hints(hint, include_extras=True).values()
+        return types.BaseTuple.from_types([_numba_type(field, choice) for field in fields], hint)
     return _SCALARS.get(hint) or numba.from_dtype(np.dtype(choice.get(hint, hint)))

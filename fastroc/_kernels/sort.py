@@ -5,7 +5,7 @@ word, and a sorting network orders the words. Keys that share a bin and are out 
 run of their own. A run too long for the network is first cut by a radix step.
 """
 
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -35,15 +35,18 @@ _SPARE_WORDS = MAX_COARSE_BINS + BLOCK + CACHE_LINE
 _UINT16, _UINT32 = np.dtype(np.uint16), np.dtype(np.uint32)
 
 
-class SortWorkspace(NamedTuple, Generic[Key]):
-    keys: Out[Key]  # A gathered bucket in the first half, and a spare copy in the second.
-    numbers: Out[np.uint16]  # of the keys' bins
-    words: Out[np.uint32]  # A spare order, the runs that wait, and the network's words.
+class SortWorkspace(NamedTuple):
+    keys: np.ndarray  # A gathered bucket in the first half, and a spare copy in the second.
+    numbers: np.ndarray  # of the keys' bins
+    words: np.ndarray  # A spare order, the runs that wait, and the network's words.
 
 
-def sort_workspace(keys: np.ndarray, rows: int) -> SortWorkspace[Any]:
+SortArrays = tuple[Out[Key], Out[np.uint16], Out[np.uint32]]  # The same, as Python passes it.
+
+
+def sort_workspace(keys: np.ndarray, rows: int) -> SortArrays[Any]:
     """For buckets of up to `rows` rows."""
-    return SortWorkspace(
+    return (
         np.empty(2 * (rows + BURST), keys.dtype),
         np.empty(rows, _UINT16),
         np.empty(2 * rows + 2 + min(rows, _NETWORK_ROWS) + _SPARE_WORDS, _UINT32),
@@ -57,7 +60,7 @@ def sort_buckets(
     first: int,
     end: int,
     flip: int,
-    work: SortWorkspace[Key],
+    arrays: SortArrays[Key],
     bits: Out[Key],
     positive: Out[np.uint8],
     order: Out[np.uint32],
@@ -67,6 +70,7 @@ def sort_buckets(
     `order` tells where in its gathered bucket a row stood. If it only has room for one bucket,
     each overwrites the last. Returns the sums of the buckets' distinct scores and positives.
     """
+    work = SortWorkspace(*arrays)
     run, keeps_order = work.keys, len(order) > len(work.numbers)
     start = distinct = positives = 0
     for bucket in range(first, end):
@@ -109,7 +113,7 @@ def sort_payload(
 
 
 @inner
-def _sort(keys: np.ndarray, order: np.ndarray, work: SortWorkspace[Any]) -> None:
+def _sort(keys: np.ndarray, order: np.ndarray, work: SortWorkspace) -> None:
     """Sort `keys` in place, and note in `order` where each came from."""
     most, old_keys = len(work.numbers), work.keys[len(work.keys) >> 1 :]
     old_order, runs, words = work.words, work.words[most:], work.words[2 * most + 2 :]
