@@ -11,6 +11,6 @@ def device(request, monkeypatch):
     torch = pytest.importorskip("torch")
     if request.param == "cuda" and not torch.cuda.is_available():
         pytest.skip("needs a CUDA GPU")
-    monkeypatch.setattr(tensors, "CPU_IS_A_DEVICE", request.param == "cpu")
+    monkeypatch.setattr(tensors, "is_on_device", lambda values: values.device.type == request.param)
     monkeypatch.setattr(tensors, "MIN_DEVICE_ROWS", 1)
     return request.param

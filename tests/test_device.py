@@ -145,3 +145,69 @@ def test_weights_go_to_the_host_when_torch_must_be_deterministic(device, monkeyp
     assert tensors.device_samples(y, s, None, None) is not None
     assert tensors.device_samples(y, s, w, None) is None
     assert fastroc.roc_auc_score(y, s, sample_weight=w) == 1
+
+
+def failing(error):
+    def fail(*_, **__):
+        raise error
+
+    return fail
+
+
+def out_of_memory():
+    return failing(torch.cuda.OutOfMemoryError("Tried to allocate 2.00 GiB"))
+
+
+@pytest.mark.parametrize("step", ["isfinite", "sort", "nonzero", "cumsum"])
+@pytest.mark.parametrize("weights", [None, [1.0, 2.0, 0.0, 3.0]])
+def test_a_full_device_hands_over_to_the_host(device, monkeypatch, step, weights):
+    rows = [0, 1, 0, 1], [2.0, 1.0, 3.0, 4.0], weights
+    y, s, w = (None if x is None else torch.tensor(x, device=device) for x in rows)
+    monkeypatch.setattr(torch.Tensor, step, out_of_memory())
+    for area in AREAS:
+        assert area(y, s, sample_weight=w) == area(*rows[:2], sample_weight=weights)
+    assert fastroc.evaluate(y, s, w).roc_auc == pytest.approx(naive_auc(*rows))
+
+
+def test_other_failures_of_the_device_are_not_hidden(device, monkeypatch):
+    y = torch.tensor([0, 1], device=device)
+    monkeypatch.setattr(torch.Tensor, "sort", failing(RuntimeError("CUDA error: out of memory")))
+    assert fastroc.evaluate(y, y).roc_auc == 1
+    monkeypatch.setattr(torch.Tensor, "sort", failing(RuntimeError("illegal memory access")))
+    with pytest.raises(RuntimeError, match="illegal"):
+        fastroc.evaluate(y, y)
+
+
+def test_strided_tensors_leave_a_full_device(device, monkeypatch, rng):
+    y, s = rng.integers(0, 2, 50), rng.random((50, 2))
+    target, scores = torch.tensor(y, device=device), torch.tensor(s, device=device)
+    numpy, packed = torch.Tensor.numpy, []
+
+    def numpy_after_packing(values, **options):
+        if values.data_ptr() == scores[:, 1].data_ptr():
+            packed.append(values)
+            out_of_memory()()
+        return numpy(values, **options)
+
+    monkeypatch.setattr(torch.Tensor, "numpy", numpy_after_packing)
+    monkeypatch.setattr(torch.Tensor, "contiguous", out_of_memory())
+    assert fastroc.roc_auc_score(y, scores[:, 1]) == naive_auc(y, s[:, 1])
+    assert packed
+    acc = fastroc.Accumulator()
+    acc.update(target, scores[:, 1])
+    acc.update(target[:0], scores[:0, 1])
+    scores.zero_()
+    assert acc.compute().roc_auc == naive_auc(y, s[:, 1])
+
+
+def test_class_maps_leave_a_full_device(device, monkeypatch, rng):
+    ours = pytest.importorskip("fastroc.integrations.torchmetrics")
+    preds = torch.tensor(rng.random((4, 3, 5)), device=device)
+    target = torch.tensor(rng.integers(0, 3, (4, 5)), device=device)
+    expected, movedim = ours.MulticlassAUROC(3)(preds, target), torch.Tensor.movedim
+
+    def move_copies_only(values, *axes):
+        return out_of_memory()() if values is preds else movedim(values, *axes)
+
+    monkeypatch.setattr(torch.Tensor, "movedim", move_copies_only)
+    assert ours.MulticlassAUROC(3)(preds, target) == expected

@@ -5,14 +5,39 @@ CUDA has no integer dot product, so sums of products are spelled out.
 
 import math
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from fastroc._engine.areas import auc_of_pairs
 from fastroc._engine.counts import Counts
 from fastroc._inputs.arrays import as_array, is_bfloat16
-from fastroc._inputs.tensors import DeviceSamples
+from fastroc._inputs.gpu_memory import is_out_of_memory
+from fastroc._inputs.tensors import DeviceSamples, device_samples
+
+Result = TypeVar("Result")
+
+
+def attempt(
+    measure: Callable[[DeviceSamples], Result],
+    y_true: Any,
+    y_score: Any,
+    sample_weight: Any,
+    pos_label: Any,
+    *,
+    flatten: bool = False,
+) -> Result | None:
+    """One of the functions below, or None if the input is not for a GPU or does not fit in it."""
+    if type(y_score) is np.ndarray:
+        return None
+    try:
+        samples = device_samples(y_true, y_score, sample_weight, pos_label, flatten=flatten)
+        return None if samples is None else measure(samples)
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        return None  # The traceback, and with it the work arrays, are freed before the host's turn.
 
 
 def roc_auc(samples: DeviceSamples) -> float:

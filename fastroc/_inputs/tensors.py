@@ -1,6 +1,7 @@
 """PyTorch tensors on a GPU, checked where they lie or copied to the host without waiting."""
 
 import copy
+import operator
 import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,15 +9,16 @@ from typing import Any, NamedTuple
 from numpy import ndarray
 
 from fastroc._inputs.arrays import is_tensor
+from fastroc._inputs.gpu_memory import copy_to_host, is_out_of_memory
 
-# Tests set this, to run the same code on CPU tensors.
-CPU_IS_A_DEVICE = False
 # Below this, a copy costs less than launching the kernels. CUDA sorts no more than the maximum.
 MIN_DEVICE_ROWS, MAX_DEVICE_ROWS = 1 << 17, 2**31 - 2
 # Those that CUDA can both compare and sort.
 _NUMBER_TYPES = {"torch.bfloat16", "torch.uint8", "torch.int8"} | {
     f"torch.{kind}{bits}" for kind in ("int", "float") for bits in (16, 32, 64)
 }
+
+is_on_device = operator.attrgetter("is_cuda")
 
 
 class DeviceSamples(NamedTuple):
@@ -32,7 +34,7 @@ def any_on_device(batch: Sequence[Any]) -> bool:
         for values in batch:
             if values is None or type(values) is ndarray:  # Telling a tensor takes longer.
                 continue
-            if isinstance(values, torch.Tensor) and (values.is_cuda or CPU_IS_A_DEVICE):
+            if isinstance(values, torch.Tensor) and is_on_device(values):
                 return True
     return False
 
@@ -93,12 +95,7 @@ class HostCopy:
     """
 
     def __init__(self, batch: Sequence[Any]) -> None:
-        self._batch = [
-            values.detach().contiguous().to("cpu", non_blocking=values.is_cuda, copy=True)
-            if is_tensor(values)
-            else copy.deepcopy(values)
-            for values in batch
-        ]
+        self._batch = [_start_copy(x) if is_tensor(x) else copy.deepcopy(x) for x in batch]
         cuda = sys.modules["torch"].cuda
         devices = {values.device for values in batch if is_tensor(values) and values.is_cuda}
         self._events = [cuda.current_stream(device).record_event() for device in devices]
@@ -110,3 +107,12 @@ class HostCopy:
         for event in self._events:
             event.synchronize()
         return self._batch
+
+
+def _start_copy(values: Any) -> Any:
+    try:
+        return values.detach().contiguous().to("cpu", non_blocking=values.is_cuda, copy=True)
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+    return copy_to_host(values)

@@ -4,10 +4,11 @@ from typing import Any
 
 from fastroc._engine import binary, device
 from fastroc._inputs.samples import check_samples
-from fastroc._inputs.tensors import device_samples
+from fastroc._inputs.tracing import untraced
 from fastroc.results.evaluation import Evaluation
 
 
+@untraced
 def evaluate(
     y_true: Any, y_score: Any, sample_weight: Any = None, pos_label: Any = None
 ) -> Evaluation:
@@ -21,7 +22,8 @@ def evaluate(
     >>> ev.roc_auc, ev.at(0.5).recall, ev.best("f1").threshold
     (0.75, 0.5, 0.4)
     """
-    if on_gpu := device_samples(y_true, y_score, sample_weight, pos_label, flatten=True):
-        return Evaluation(device.threshold_counts(on_gpu))
-    samples = check_samples(y_true, y_score, sample_weight, pos_label, flatten=True, sort_next=True)
-    return Evaluation(binary.threshold_counts(samples))
+    given = y_true, y_score, sample_weight, pos_label
+    counts = device.attempt(device.threshold_counts, *given, flatten=True)
+    if counts is None:
+        counts = binary.threshold_counts(check_samples(*given, flatten=True, sort_next=True))
+    return Evaluation(counts)
