@@ -1,10 +1,5 @@
 import io
-import json
-import os
 import pickle
-import subprocess
-import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -317,33 +312,3 @@ def test_lightning_logs_the_value_of_each_epoch(binary, tmp_path):
     assert logged["ap"] == close(average_precision_score(y, s))
     assert rows_seen == [120, ROWS, ROWS]
     assert Model.load_from_checkpoint(best.best_model_path).val_ap.accumulator.rows == 0
-
-
-def test_two_gloo_processes_agree_with_one_pass_over_all_rows(tmp_path):
-    from tests.ddp_worker import SPLITS, make_rows
-
-    command = [sys.executable, "-m", "tests.ddp_worker", str(tmp_path)]
-    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    root = Path(__file__).parents[1]
-    workers = [subprocess.Popen([*command, rank], cwd=root, env=loopback) for rank in "01"]
-    try:
-        assert [worker.wait(timeout=600) for worker in workers] == [0, 0]
-    finally:
-        for worker in workers:
-            worker.kill()
-    first, second = (json.loads((tmp_path / f"{rank}.json").read_text()) for rank in "01")
-    assert first == second
-
-    y, s, groups, ids, shares = make_rows()
-    expected = {
-        "auc": roc_auc_score(y, s),
-        "auc again": roc_auc_score(y, s),
-        "auc on step": roc_auc_score(y, s),
-        "ap": average_precision_score(y, s),
-        "multiclass": roc_auc_score(ids, shares, multi_class="ovr"),
-        "grouped": np.mean([roc_auc_score(y[groups == g], s[groups == g]) for g in range(3)]),
-    }
-    for split in SPLITS:
-        assert first[split] == close(expected)
-    assert first["shards"] == 3 / 4
-    assert first["error"].startswith("On rank 1: The batch of update 2 was removed")

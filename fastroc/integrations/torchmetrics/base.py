@@ -1,47 +1,75 @@
-"""A `torchmetrics.Metric` whose state is an accumulator.
-
-No state is registered with `add_state`. That keeps a `MetricCollection` from sharing state between
-metrics with different settings, and `.half()` or a gather from changing the scores' type.
-"""
+"""What every metric shares: `update`, `forward`, `compute` and `merge_state`."""
 
 import abc
+import contextlib
 import functools
-import io
-import zipfile
-from collections.abc import Callable
-from typing import Any, ClassVar, Generic, TypeVar
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 from torchmetrics import Metric
-from torchmetrics.utilities.distributed import gather_all_tensors
 from torchmetrics.utilities.exceptions import TorchMetricsUserError
+from torchmetrics.utilities.plot import plot_single_or_multi_val
 
 from fastroc._inputs.batches import check_ignore_index
+from fastroc._inputs.tracing import call_untraced, is_traced, untraced
 from fastroc._warnings import warn
-from fastroc.streaming.base import Stream
+from fastroc.integrations.torchmetrics.arguments import (
+    check_host_keywords,
+    check_result_type,
+    fit_advice,
+)
+from fastroc.integrations.torchmetrics.shards import StreamType
+from fastroc.integrations.torchmetrics.stored import STATE, StoredMetric
 from fastroc.streaming.tally import Area, Tally
 
-StreamType = TypeVar("StreamType", bound=Stream)
 
-_STATE = "accumulator"
+class MissingRowsError(TorchMetricsUserError, ValueError):
+    """A metric was handed another's registered states, and those hold no rows."""
 
 
-class StreamMetric(Metric, Generic[StreamType]):
+class StreamMetric(StoredMetric[StreamType]):
     _AREA: ClassVar[Area]
     is_differentiable = False
     higher_is_better = True
     full_state_update = False
     plot_lower_bound, plot_upper_bound = 0.0, 1.0
 
-    def __init__(self, accumulator: StreamType, ignore_index: int | None, **kwargs: Any) -> None:
+    _result_type: torch.dtype | None = None
+    _caches_gathers = False
+    _has_states = False  # that a subclass registered
+
+    def __init__(
+        self,
+        accumulator: StreamType,
+        ignore_index: int | None,
+        *,
+        thresholds: None = None,
+        validate_args: bool = True,
+        **kwargs: Any,
+    ) -> None:
+        check_host_keywords(thresholds, validate_args)
         super().__init__(**kwargs)
-        self.accumulator, self.ignore_index = accumulator, check_ignore_index(ignore_index)
-        self._persistent[_STATE] = False
+        self._hold(accumulator)
+        self.ignore_index = check_ignore_index(ignore_index)
+        self.thresholds, self.validate_args = thresholds, validate_args
+        self._caches_gathers = kwargs.get("compute_with_cache", False)
+        self._own_updates = 0  # `update_count`, without what other objects wrote there
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_own_updates" not in state:  # A pickle of fastroc 0.1.
+            self._hold(self.accumulator)
+            self.thresholds, self.validate_args = None, True
+            self._own_updates = self.update_count
+            self._has_states = len(self.metric_state) > 1
+            self._saves_rows = state["_persistent"][STATE]
 
     @abc.abstractmethod
-    def _value(self, tallies: list[Tally]) -> float | np.ndarray:
-        """The metric of the accumulator, whose tallies these are. NaN where undefined."""
+    def _value(self, rows: StreamType, tallies: list[Tally]) -> float | np.ndarray:
+        """The metric of an accumulator, whose tallies these are. NaN where undefined."""
 
     def _warn_if_undefined(self, areas: Any) -> Any:
         # The text never varies, so Python shows it once and not at every step.
@@ -52,112 +80,170 @@ class StreamMetric(Metric, Generic[StreamType]):
             )
         return areas
 
+    @untraced
     def compute(self) -> torch.Tensor:
         """The value on all rows since `reset`, from all ranks. NaN where it is undefined."""
-        tallies = self.accumulator.tallies()
+        if self.update_count > self._own_updates:
+            raise MissingRowsError(
+                f"{type(self).__name__} lacks the rows of some updates, as fastroc's metrics do "
+                "not share registered states. In a MetricCollection, give it a group of its own in "
+                "compute_groups, or pass compute_groups=False. In place of the Running wrapper, "
+                "call reset after each window."
+            )
+        try:
+            rows = self._local_rows()
+            tallies = rows.tallies()
+        except ValueError as error:
+            fit_advice(error)
+            raise
         if not all(tally.exact for tally in tallies):  # A tensor cannot show this itself.
             warn(
                 f"{type(self).__name__} is approximate, as there are more distinct scores than "
                 "max_bins. The bounds of whole areas are in metric.accumulator.compute().",
                 UserWarning,
             )
-        dtype = torch.float32 if self.device.type == "mps" else torch.float64  # It has no float64.
-        return torch.tensor(self._value(tallies), dtype=dtype, device=self.device)
+        widest = torch.float32 if self.device.type == "mps" else torch.float64  # It has no float64.
+        dtype = self._result_type or widest
+        return torch.tensor(self._value(rows, tallies), dtype=dtype, device=self.device)
 
     @torch.jit.unused
+    @untraced
     def forward(self, *args: Any, **kwargs: Any) -> torch.Tensor:
         """`update`, which also returns the value on this batch alone."""
         # The inherited method would lose all earlier rows if this batch were refused.
-        if self._is_synced:
+        if self._unsynced:
             raise TorchMetricsUserError("The metric is synced. Call unsync before forward.")
-        earlier, self.accumulator = self.accumulator, self.accumulator.empty_copy()
-        try:
+        self._prepare_for_rows()
+        # These are the cases in which torchmetrics cannot merge a subclass's states.
+        update_twice = self._has_states and (
+            self.full_state_update is not False or self.dist_sync_on_step
+        )
+        with self._undone_on_error() as earlier:
+            if self._has_states:
+                Metric.reset(self)
+            self._hold(self.accumulator.empty_copy())
             self.update(*args, **kwargs)
-            with self.sync_context(self.dist_sync_fn, should_sync=self.dist_sync_on_step):
+            syncs = self.dist_sync_on_step
+            with self.sync_context(self.dist_sync_fn) if syncs else contextlib.nullcontext():
                 value = type(self).compute(self)
-            earlier.merge(self.accumulator)
-        finally:
-            self.accumulator = earlier
+            if update_twice:
+                vars(self).update(earlier)
+                self.update(*args, **kwargs)
+            else:
+                self._append_to(earlier)
         self._forward_cache = value  # type: ignore[assignment]
         return value
 
+    def _append_to(self, earlier: dict[str, Any]) -> None:
+        """Put the attributes from before `forward` ahead of the one batch that is held now."""
+        vars(self).update({name: earlier[name] + 1 for name in ("_update_count", "_own_updates")})
+        if self._has_states:
+            Metric.merge_state(self, earlier)
+        self._hold(earlier[STATE].merge(self.accumulator), earlier["_restored"])
+
+    @untraced
+    def merge_state(self, incoming_state: dict[str, Any] | Metric) -> None:
+        """Add the rows of another metric of this class, or of its `metric_state`."""
+        self._prepare_for_rows()
+        with self._undone_on_error():
+            super().merge_state(incoming_state)
+            incoming: Any = getattr(incoming_state, "metric_state", incoming_state)
+            if STATE not in incoming:
+                raise MissingRowsError(
+                    f"The state has no {STATE!r}. Pass another fastroc metric, or its metric_state."
+                )
+            self.accumulator.merge(incoming[STATE])
+        self._note_new_rows()
+
+    @contextlib.contextmanager
+    def _undone_on_error(self) -> Iterator[dict[str, Any]]:
+        """Gives the attributes as they are now, and puts them back if the block raises."""
+        earlier = dict(vars(self))
+        if self._has_states:  # `Metric.reset` empties a list in place.
+            earlier |= {key: x.copy() for key, x in self.metric_state.items() if type(x) is list}
+        try:
+            yield earlier
+        except BaseException as error:
+            vars(self).update(earlier)
+            if isinstance(error, ValueError):
+                fit_advice(error)
+            raise
+
+    @untraced
     def reset(self) -> None:
         super().reset()
-        self.accumulator = self.accumulator.empty_copy()
+        self._own_updates = 0
+
+    def add_state(self, *args: Any, **kwargs: Any) -> None:
+        """Register a state of a subclass, as in any `Metric`."""
+        if not self._has_states:
+            # A MetricCollection updates only one of the metrics whose registered states are equal,
+            # and the others would get no rows. NaN equals nothing.
+            super().add_state("_ungrouped", torch.tensor(math.nan), "sum")
+            self._has_states = True
+        super().add_state(*args, **kwargs)
+
+    def set_dtype(self, dst_type: str | torch.dtype) -> Self:
+        """Give results in this type. The scores keep their own, so that no two become tied."""
+        self._result_type = check_result_type(dst_type)
+        super().set_dtype(dst_type)
+        self._computed = None
+        return self
 
     def plot(self, val: Any = None, ax: Any = None) -> Any:
         """Plot one result or a sequence of them, by default that of `compute`."""
-        return self._plot(val, ax)
+        return plot_single_or_multi_val(
+            self.compute() if val is None else val,
+            ax=ax,
+            higher_is_better=self.higher_is_better,
+            lower_bound=self.plot_lower_bound,
+            upper_bound=self.plot_upper_bound,
+            legend_name=self.plot_legend_name,
+            name=type(self).__name__,
+        )
 
     @property
-    def metric_state(self) -> dict[str, Any]:
-        return {_STATE: self.accumulator}
+    @torch.jit.unused
+    def _computed(self) -> Any:
+        """torchmetrics' cache. A rank that answered from it would leave the others waiting."""
+        gathers = self.sync_on_compute and self.distributed_available_fn()
+        return None if gathers and not self._caches_gathers else vars(self)["_computed"]
+
+    @_computed.setter
+    @torch.jit.unused
+    def _computed(self, value: Any) -> None:
+        vars(self)["_computed"] = value
 
     def _wrap_update(self, update: Callable[..., None]) -> Callable[..., None]:
-        # The inherited wrapper costs more than the update: it switches autograd, which no update
-        # here uses, and sets attributes through `Module.__setattr__`.
+        # The inherited wrapper costs more than the update: it switches autograd, which only the
+        # states of a subclass need, and sets attributes through `Module.__setattr__`.
+        inherited, attributes = super()._wrap_update(update), vars(self)
+
         @functools.wraps(update)
         def counted_update(*args: Any, **kwargs: Any) -> None:
-            update(*args, **kwargs)
-            self.__dict__.update(_computed=None, _update_count=self._update_count + 1)
+            try:
+                if is_traced():
+                    return call_untraced(counted_update, *args, **kwargs)
+                if attributes["_loaded"]:
+                    self._prepare_for_rows()
+                if attributes.get("_has_states"):
+                    attributes["_own_updates"] += 1
+                    return inherited(*args, **kwargs)
+                attributes["_computed"] = None
+                update(*args, **kwargs)
+            except ValueError as error:
+                fit_advice(error)
+                raise
+            attributes["_own_updates"] += 1
+            attributes["_update_count"] += 1
 
         return counted_update
 
-    def _copy_state_dict(self) -> dict[str, Any]:
-        return self.metric_state  # `unsync` puts it back, and `_sync_dist` leaves it unchanged.
-
-    def _reduce_states(self, incoming_state: dict[str, Any]) -> None:
-        if _STATE not in incoming_state:
-            raise TorchMetricsUserError(
-                "fastroc's metrics merge only each other's metric_state, so they do not work in "
-                "wrappers that copy registered states, such as Running."
-            )
-        self.accumulator.merge(incoming_state[_STATE])
+    def _restore(self, packed: bytes) -> None:
+        super()._restore(packed)
         self._note_new_rows()
-
-    def _sync_dist(
-        self, dist_sync_fn: Callable[..., Any] = gather_all_tensors, process_group: Any = None
-    ) -> None:
-        # A rank that raised before the gather would leave the others waiting for ever.
-        try:
-            own = self.accumulator.state_dict()
-        except ValueError as error:
-            own = {"error": str(error)}
-        group = process_group or self.process_group
-        merged = self.accumulator.empty_copy()
-        for rank, packed in enumerate(dist_sync_fn(_pack(own).to(self.device), group=group)):
-            state = _unpack(packed)
-            if "error" in state:
-                raise ValueError(f"On rank {rank}: {state['error']}")
-            merged.merge(merged.from_state_dict(state))
-        self.accumulator = merged
-
-    def _save_to_state_dict(self, destination: Any, prefix: str, keep_vars: bool) -> None:
-        super()._save_to_state_dict(destination, prefix, keep_vars)
-        if self._persistent[_STATE]:
-            destination[prefix + _STATE] = _pack(self.accumulator.state_dict())
-
-    def _load_from_state_dict(self, state_dict: Any, prefix: str, *args: Any) -> None:
-        if prefix + _STATE in state_dict:
-            stored = self.accumulator.from_state_dict(_unpack(state_dict.pop(prefix + _STATE)))
-            self.accumulator = self.accumulator.empty_copy().merge(stored)  # Checks the settings.
-            self._note_new_rows()
-        super()._load_from_state_dict(state_dict, prefix, *args)
 
     def _note_new_rows(self) -> None:
         self._computed = None
-        self._update_count = max(self._update_count, min(self.accumulator.rows, 1))
-
-
-def _pack(state: dict[str, Any]) -> torch.Tensor:
-    """One byte tensor, which any back end gathers and any checkpoint loads without pickle."""
-    file = io.BytesIO()
-    np.savez(file, **state)
-    return torch.frombuffer(bytearray(file.getbuffer()), dtype=torch.uint8)
-
-
-def _unpack(packed: torch.Tensor) -> dict[str, Any]:
-    try:
-        return dict(np.lib.npyio.NpzFile(io.BytesIO(packed.numpy(force=True).tobytes())))
-    except (zipfile.BadZipFile, EOFError, ValueError) as error:
-        raise ValueError(f"The metric's stored state is damaged: {error}") from error
+        if not self.update_called and (self.accumulator.rows or self._restored.aside):
+            self._update_count, self._own_updates = 1, max(self._own_updates, 1)

@@ -6,6 +6,7 @@ from typing import Any
 from torch import Tensor
 
 from fastroc._inputs.options import check_choice, check_max_fpr
+from fastroc.integrations.torchmetrics.arguments import with_batch_axis
 from fastroc.integrations.torchmetrics.base import StreamMetric
 from fastroc.metrics.groups import roc_auc_by_group
 from fastroc.results.groups import MEANS
@@ -22,9 +23,11 @@ class _BinaryArea(StreamMetric[Accumulator]):
 
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
         """Scores (probabilities or logits), labels and weights, all of one shape."""
+        if getattr(preds, "ndim", 1) == 0 or getattr(target, "ndim", 1) == 0:
+            preds, target, sample_weight = with_batch_axis(preds, target, sample_weight)
         self.accumulator.update(target, preds, sample_weight, ignore_index=self.ignore_index)
 
-    def _value(self, tallies: list[Tally]) -> float:
+    def _value(self, rows: Accumulator, tallies: list[Tally]) -> float:
         return self._warn_if_undefined(tallies[0].area(self._AREA))
 
 
@@ -43,10 +46,10 @@ class BinaryAUROC(_BinaryArea):
             check_max_fpr(max_fpr)
         self.max_fpr = max_fpr
 
-    def _value(self, tallies: list[Tally]) -> float:
-        if self.max_fpr in (None, 1) or self.accumulator.rows == 0:
-            return super()._value(tallies)
-        return self.accumulator.compute().partial_auc(fpr=(0, self.max_fpr), standardized=True)
+    def _value(self, rows: Accumulator, tallies: list[Tally]) -> float:
+        if self.max_fpr in (None, 1) or rows.rows == 0:
+            return super()._value(rows, tallies)
+        return rows.compute().partial_auc(fpr=(0, self.max_fpr), standardized=True)
 
 
 class BinaryAveragePrecision(_BinaryArea):
@@ -70,11 +73,16 @@ class GroupedAUROC(StreamMetric[GroupedRows]):
         self, preds: Tensor, target: Tensor, groups: Tensor, sample_weight: Tensor | None = None
     ) -> None:
         """As `BinaryAUROC.update`, with an integer id for each label, or each row of labels."""
+        if getattr(preds, "ndim", 1) == 0 or getattr(target, "ndim", 1) == 0:
+            preds, target, groups, sample_weight = with_batch_axis(
+                preds, target, groups, sample_weight
+            )
         self.accumulator.update(target, preds, groups, sample_weight, self.ignore_index)
 
-    def _value(self, tallies: list[Tally]) -> float:
-        rows, groups = self.accumulator.compute()
+    def _value(self, rows: GroupedRows, tallies: list[Tally]) -> float:
+        samples, groups = rows.compute()
         mean = math.nan
         if len(groups):
-            mean = roc_auc_by_group(rows.positive, rows.scores, groups, rows.weights).mean(self.by)
+            aucs = roc_auc_by_group(samples.positive, samples.scores, groups, samples.weights)
+            mean = aucs.mean(self.by)
         return self._warn_if_undefined(mean)

@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
+from fastroc._inputs.arrays import is_tensor
+from fastroc._inputs.gpu_memory import copy_to_host, is_out_of_memory
 from fastroc._inputs.matrices import check_class_count, rows_of_tensors
 from fastroc._inputs.options import check_choice
+from fastroc.integrations.torchmetrics.arguments import with_batch_axis
 from fastroc.integrations.torchmetrics.base import StreamMetric
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
 from fastroc.streaming.per_class import AVERAGES, mean_of_defined
@@ -33,7 +36,19 @@ class _OneVsRestArea(StreamMetric[OneVsRestAccumulator]):
         self._classes: int = classes
         self.average: str | None = None if average == "none" else average
 
-    def _value(self, tallies: list[Tally]) -> float | np.ndarray:
+    def _add(self, *batch: Any, multilabel: bool) -> None:
+        """Add `(target, preds, sample_weight)`, in PyTorch's layout."""
+        target, preds, weights = batch
+        try:
+            rows = rows_of_tensors(target, preds, weights, self._classes, multilabel=multilabel)
+        except RuntimeError as error:  # Moving the class axis makes a copy on the device.
+            if not is_out_of_memory(error):
+                raise
+            target, preds, weights = (copy_to_host(x) if is_tensor(x) else x for x in batch)
+            rows = rows_of_tensors(target, preds, weights, self._classes, multilabel=multilabel)
+        self.accumulator.update(*rows, ignore_index=self.ignore_index)
+
+    def _value(self, rows: OneVsRestAccumulator, tallies: list[Tally]) -> float | np.ndarray:
         tallies = tallies or [Tally(None)] * self._classes
         check_class_count(self._classes, len(tallies))  # A checkpoint or a peer may have others.
         if self.average == "micro":
@@ -61,8 +76,10 @@ class _MulticlassArea(_OneVsRestArea):
 
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
         """Scores of shape (N, classes, ...), with class ids and weights of shape (N, ...)."""
-        batch = rows_of_tensors(target, preds, sample_weight, self._classes, multilabel=False)
-        self.accumulator.update(*batch, ignore_index=self.ignore_index)
+        if getattr(target, "ndim", 1) == 0:
+            target, sample_weight = with_batch_axis(target, sample_weight)
+            preds = preds[None] if preds.ndim == 1 else preds
+        self._add(target, preds, sample_weight, multilabel=False)
 
 
 class _MultilabelArea(_OneVsRestArea):
@@ -72,8 +89,7 @@ class _MultilabelArea(_OneVsRestArea):
 
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
         """Scores and labels of shape (N, labels, ...), with weights of shape (N, ...)."""
-        batch = rows_of_tensors(target, preds, sample_weight, self._classes, multilabel=True)
-        self.accumulator.update(*batch, ignore_index=self.ignore_index)
+        self._add(target, preds, sample_weight, multilabel=True)
 
 
 class MulticlassAUROC(_MulticlassArea):
