@@ -194,7 +194,7 @@ def test_advice_on_labels_fits_the_call(name, call, labels, device):
         getattr(metric, call)(preds, target, *groups)
         return metric.compute()
 
-    with pytest.raises(ValueError, match=r"target == label.*ignore_index") as caught:
+    with pytest.raises(ValueError, match=r"(?=.*ignore_index).*pass (target|y_true) == ") as caught:
         add(target)
     assert "pos_label" not in str(caught.value)
     assert add(target == labels[1]) == 1
