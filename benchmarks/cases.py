@@ -75,6 +75,10 @@ CACHED_STARTS = [
     Cost("Import and first AUC of 1,000, kernels cached", 1000, 1, 0.5),
     Cost("Import and first AUC of 1M, kernels cached", M, 1, 0.5),
 ]
+NOTEBOOK_ROWS = 400_000
+CACHED_NOTEBOOK = Cost("The notebook, after `compile`", NOTEBOOK_ROWS, 0.5, 0.33)
+COLD_NOTEBOOK = Cost("The notebook, empty cache", NOTEBOOK_ROWS, 4, 2)
+COMPILE = Cost("`compile` for one instruction set", 0, 40, 20)  # Seconds of processor time.
 COLD_STARTS = [
     Cost("Import and first AUC of 1,000, empty cache", 1000, 3, 1),
     Cost("Import and first AUC of 1M, empty cache", M, 3, 1),

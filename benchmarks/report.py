@@ -166,6 +166,9 @@ def _cost_rows(record: dict[str, Any]) -> list[dict[str, str]]:
         if kind == "memory":
             unit, each = "bytes a row", {e["library"]: e["bytes_a_row"] for e in entries}
             value, measured = each.get("fastroc"), [f"{k} {figure(v)}" for k, v in each.items()]
+        elif kind == "compile":
+            unit, value = "s of processor time", entries[0]["processor_seconds"]
+            measured = [f"{duration(entries[0]['seconds'])} on the clock"]
         elif kind == "start-up":
             unit, each = "times scikit-learn's", {e["library"]: e["seconds"] for e in entries}
             measured = [f"{library} {duration(seconds)}" for library, seconds in each.items()]

@@ -1,9 +1,10 @@
 """Peak memory, start-up, and the time a row at 100 million rows."""
 
+import compileall
 import os
+import shutil
 import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,20 @@ import pytest
 
 import fastroc
 from benchmarks import rivals
-from benchmarks.cases import CACHED_STARTS, COLD_STARTS, MEMORY, SCALING
+from benchmarks.cases import (
+    CACHED_NOTEBOOK,
+    CACHED_STARTS,
+    COLD_NOTEBOOK,
+    COLD_STARTS,
+    COMPILE,
+    MEMORY,
+    SCALING,
+)
 from benchmarks.data import binary
 from benchmarks.timing import clock, measure, slug
 from tests.references import searched_auc
 
+ROOT = Path(__file__).parents[1]
 FIRST_AUC = {
     "fastroc": "from fastroc import roc_auc_score",
     "scikit-learn": "from sklearn.metrics import roc_auc_score",
@@ -39,11 +49,24 @@ print(memory("VmHWM") - before)
 """
 
 
-def python(code, *arguments, **environment):
+def python(code, *arguments, cwd=ROOT, **environment):
     """The number that a new process prints."""
     command = [sys.executable, "-c", code, *arguments]
-    root = Path(__file__).parents[1]
-    return float(subprocess.check_output(command, cwd=root, env=os.environ | environment))
+    return float(subprocess.check_output(command, cwd=cwd, env=os.environ | environment))
+
+
+@pytest.fixture
+def new_installation(tmp_path):
+    """A function that gives `python` its options for a fastroc that has no kernels anywhere."""
+    package, ignored = Path(fastroc.__file__).parent, shutil.ignore_patterns("compiled")
+    shutil.copytree(package, tmp_path / "fastroc", ignore=ignored)
+    compileall.compile_dir(tmp_path / "fastroc", quiet=1)  # As pip does.
+
+    def options():
+        shutil.rmtree(cache := tmp_path / "cache", ignore_errors=True)
+        return {"cwd": tmp_path, "NUMBA_CACHE_DIR": str(cache), "XDG_CACHE_HOME": str(cache)}
+
+    return options
 
 
 @pytest.fixture
@@ -87,20 +110,51 @@ def test_memory(benchmark, mode, saved, library):
         for library in FIRST_AUC
     ],
 )
-def test_start_up(benchmark, mode, saved, cost, library):
+def test_start_up(benchmark, mode, saved, new_installation, cost, library):
     if not mode.thorough and cost.rows > 1000:
         pytest.skip(f"{cost.title}: not in a quick run")
     paths, _, expected = saved(cost, library)
 
     def start():
-        with tempfile.TemporaryDirectory() as empty:
-            cache = {"NUMBA_CACHE_DIR": empty} if cost in COLD_STARTS else {}
-            return python(
-                f"{LOAD}{FIRST_AUC[library]}; print(roc_auc_score(y, s))", *paths, **cache
-            )
+        options = new_installation() if cost in COLD_STARTS else {}
+        return python(f"{LOAD}{FIRST_AUC[library]}; print(roc_auc_score(y, s))", *paths, **options)
 
     assert benchmark.pedantic(start, rounds=mode.least_rounds) == pytest.approx(expected, abs=1e-6)
     record(benchmark, cost, "start-up", library)
+
+
+@pytest.mark.parametrize("library", ["fastroc", "scikit-learn"])
+@pytest.mark.parametrize("cost", [COLD_NOTEBOOK, CACHED_NOTEBOOK], ids=["empty-cache", "compiled"])
+def test_notebook(benchmark, mode, new_installation, cost, library):
+    notebook = (ROOT / "benchmarks" / "notebook.py").read_text(encoding="utf-8")
+    rows = str(min(cost.rows, mode.most_rows))
+    answers = {
+        name: python(notebook, rivals.LIBRARIES[name].module, rows)
+        for name in ("fastroc", "scikit-learn")
+    }
+
+    def start():
+        options = new_installation() if cost is COLD_NOTEBOOK else {}
+        return python(notebook, rivals.LIBRARIES[library].module, rows, **options)
+
+    total = benchmark.pedantic(start, rounds=mode.least_rounds)
+    assert total == answers[library] == pytest.approx(answers["scikit-learn"], abs=1e-6)
+    record(benchmark, cost, "start-up", library)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason=f"{COMPILE.title}: needs Unix")
+def test_compile(benchmark, mode, new_installation):
+    if mode.least_rounds == 1:
+        pytest.skip(f"{COMPILE.title}: only in a full run")
+    timed = """
+import contextlib, os
+from fastroc.cli.main import main
+with open(os.devnull, "w") as nowhere, contextlib.redirect_stdout(nowhere):
+    assert main(["compile", "--this-machine"]) == 0
+print(sum(os.times()[:4]))
+"""
+    seconds = benchmark.pedantic(python, (timed,), new_installation())
+    record(benchmark, COMPILE, "compile", "fastroc", processor_seconds=seconds)
 
 
 @pytest.mark.parametrize("share", [10, 1], ids=["10M", "100M"])

@@ -84,8 +84,14 @@ def each_metric(function, models):
 OF_SCORES = {
     **{
         name: weighted(getattr(fastroc, name))
-        for name in """roc_auc_score average_precision_score roc_curve precision_recall_curve
-        det_curve confusion_matrix_at_thresholds""".split()
+        for name in [
+            "roc_auc_score",
+            "average_precision_score",
+            "roc_curve",
+            "precision_recall_curve",
+            "det_curve",
+            "confusion_matrix_at_thresholds",
+        ]
     },
     "evaluate": lambda y, s, w: ask_everything(fastroc.evaluate(y, s, w)),
     "Accumulator": lambda *batch: [
@@ -101,12 +107,23 @@ OF_SCORES = {
 OF_LABELS = {
     **{
         name: weighted(getattr(fastroc, name), average="macro")
-        for name in """precision_score recall_score f1_score specificity_score false_positive_rate
-        precision_recall_fscore_support""".split()
+        for name in [
+            "precision_score",
+            "recall_score",
+            "f1_score",
+            "specificity_score",
+            "false_positive_rate",
+            "precision_recall_fscore_support",
+        ]
     },
     **{
         name: weighted(getattr(fastroc, name))
-        for name in "accuracy_score balanced_accuracy_score matthews_corrcoef confusion_matrix".split()
+        for name in [
+            "accuracy_score",
+            "balanced_accuracy_score",
+            "matthews_corrcoef",
+            "confusion_matrix",
+        ]
     },
     "fbeta_score": weighted(fastroc.fbeta_score, beta=2, average=None),
 }

@@ -130,7 +130,8 @@ signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 """
     assert installed.run(f"{limit}check()") == COMPILED
-    assert not installed.files() and not list(installed.root.rglob("*.draft"))
+    assert not installed.files()
+    assert not list(installed.root.rglob("*.draft"))
 
 
 def test_a_read_only_store_is_read_and_the_next_place_is_written(installed):

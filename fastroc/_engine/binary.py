@@ -123,7 +123,7 @@ def precision_sums(buckets: Buckets, totals: np.ndarray | None) -> np.ndarray:
     With their `class_totals` the buckets are one ranking; without, each stands alone.
     """
     keys, weighted = buckets.keys, buckets.payload is not None
-    before = np.zeros((len(buckets.bounds) // 2, 2), np.float64 if weighted else np.int64)
+    before: np.ndarray = np.zeros((len(buckets.bounds) // 2, 2), "f8" if weighted else "i8")
     sums = np.zeros(before.shape, before.dtype)
     if totals is not None:
         totals[:-1].cumsum(axis=0, out=before[1:])
@@ -147,6 +147,7 @@ def precision_sums(buckets: Buckets, totals: np.ndarray | None) -> np.ndarray:
 def _range_weights(buckets: Buckets, own: BucketRange) -> np.ndarray:
     """The weight in each slot."""
     totals = np.empty(len(own.bounds) - 1)
+    assert buckets.payload is not None
     sweep.sum_slots(buckets.payload, buckets.pieces, 2 * own.first, totals)
     return totals
 

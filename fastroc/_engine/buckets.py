@@ -29,7 +29,7 @@ _SAMPLE_POINTS = np.arange(1024) * (5**0.5 - 1) / 2 % 1
 _SAMPLE_OUTLIERS = 3
 _SAMPLED_TIE = 32  # A score that is sampled this often gets a bucket to itself.
 _UINT32 = np.dtype(np.uint32)
-_PAYLOAD_BITS = {4: _UINT32, 8: np.dtype(np.uint64)}
+_PAYLOAD_BITS: dict[int, np.dtype] = {4: _UINT32, 8: np.dtype(np.uint64)}
 
 
 class BucketRange(NamedTuple):
@@ -181,9 +181,8 @@ def _partition(
         )
         target = own.start, pieces[first:end], keys, _as_bits(moved)
         if groups is None:
-            return partition.split_by_score(
-                *source, *bins, np.empty(chunk_rows, np.uint16), *target
-            )
+            slots = np.empty(chunk_rows, np.uint16)
+            return partition.split_by_score(*source, bins[0], bins[1], slots, *target)
         codes = np.ascontiguousarray(groups[own], _UINT32)
         return partition.split_by_group(*source, codes, np.empty(chunk_rows, _UINT32), *target)
 

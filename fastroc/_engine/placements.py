@@ -39,7 +39,7 @@ def counts_and_placements(samples: Samples) -> tuple[Counts, Placements]:
 
 def _placements(ordered: Ordered) -> Placements:
     bits, positive, sources = ordered.bits, ordered.positive, ordered.sources
-    placed = np.empty(len(bits), np.uint32 if len(bits) < 2**31 else np.int64)
+    placed: np.ndarray = np.empty(len(bits), np.uint32 if len(bits) < 2**31 else np.int64)
 
     def place(index: int) -> int:
         rows = slice(*ordered.edges[index : index + 2])

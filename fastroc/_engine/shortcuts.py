@@ -10,7 +10,8 @@ from fastroc._inputs.samples import Samples
 from fastroc._kernels import shortcuts as kernels
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices, thread_count
 
-_INT64, _FLOAT64 = np.dtype(np.int64), np.dtype(np.float64)
+_INT64: np.dtype = np.dtype(np.int64)
+_FLOAT64: np.dtype = np.dtype(np.float64)
 
 
 def auc_of_few(positive: np.ndarray, scores: np.ndarray) -> float:

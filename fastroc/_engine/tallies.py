@@ -166,7 +166,7 @@ def _count(
 
     def count(part: slice) -> np.ndarray:
         counts = np.zeros(shape, dtype)
-        columns = [(true[part], np.int64), (pred[part], np.int64)]
+        columns: list[tuple[np.ndarray, type]] = [(true[part], np.int64), (pred[part], np.int64)]
         if weights is None:
             map_contiguous(lambda _, *own: fill(*own, None, counts), *columns, in_order=True)
         else:

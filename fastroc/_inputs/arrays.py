@@ -14,6 +14,7 @@ import numpy as np
 
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.frames import ordered_categories, reader_of
+from fastroc._inputs.gpu_memory import copy_to_host, is_out_of_memory
 from fastroc._inputs.numbering import Coded
 
 FILL_OR_DROP = "Fill in or drop such rows."
@@ -139,6 +140,10 @@ def _from_tensor(values: Any) -> np.ndarray:
         values = values.detach().cpu().to_dense()
         narrow = values.is_floating_point() and values.element_size() < 4
         return (values.float() if narrow else values).numpy(force=True)
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+    return _from_tensor(copy_to_host(values))
 
 
 def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray:

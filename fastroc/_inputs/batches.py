@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.arrays import as_array
+from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.shapes import check_row_count
 
@@ -32,6 +33,7 @@ def check_batch(
             allow_empty=True,
             allow_one_hot=allow_one_hot,
         )
+    y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
     weights = zero_ignored(as_array(y_true, "y_true"), sample_weight, ignore_index)
     samples = check_batch(y_true, y_score, weights, pos_label, None, allow_one_hot=allow_one_hot)
     return samples._replace(weights=None) if sample_weight is None else samples

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from numpy import ndarray
 
 from fastroc._inputs.arrays import is_tensor
-from fastroc._inputs.shapes import class_axes
 from fastroc._inputs.gpu_memory import copy_to_host, is_out_of_memory
+from fastroc._inputs.shapes import class_axes
 
 # Below this, a copy costs less than launching the kernels. CUDA sorts no more than the maximum.
 MIN_DEVICE_ROWS, MAX_DEVICE_ROWS = 1 << 17, 2**31 - 2

@@ -80,7 +80,7 @@ def precision_word_sums(tps: In[np.int64], fps: In[np.int64], tp: int) -> tuple[
 
 @inner
 def fixed_point_mean(high: Any, low: Any, count: Any) -> Any:
-    """Of sums of `precision_words`. Python runs it too, on numbers and arrays, which round alike."""
+    """Of sums of `precision_words`. Python runs it too: numbers and arrays round alike."""
     return (high + (low >> WORD_BITS) + (low & WORD - 1) / WORD) / WORD / count
 
 

@@ -19,7 +19,7 @@ from fastroc._kernels.signatures import Choice, Signature
 try:
     from fastroc._kernels import numba_internals
 except (ImportError, AttributeError):
-    numba_internals = None  # type: ignore[assignment]
+    numba_internals = None
 
 Python = TypeVar("Python", bound=Callable[..., Any])
 

@@ -12,10 +12,12 @@ from fastroc._threads import thread_count
 _MOST_WORKERS = 8  # Each pays for Numba's start and for the inner functions again.
 
 
-def run() -> None:
+def run(this_machine: bool) -> None:
     if not jit.can_store():
         raise ValueError("kernels cannot be stored with this version of Numba. Upgrade fastroc.")
     place, instruction_sets = store.first_writable(), machine_code.portable_instruction_sets()
+    if this_machine:
+        instruction_sets = [machine_code.host_instruction_set()]
     if place is store.PACKAGE_PLACE:
         store.remove_outdated()
     jobs = [

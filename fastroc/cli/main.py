@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if args.command == "compile":
             from fastroc.cli import compile_all
 
-            compile_all.run()
+            compile_all.run(args.this_machine)
         elif args.command == "demo":
             from fastroc.cli import demo
 
@@ -119,7 +119,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--rows", type=_two_or_more, default=10_000_000, metavar="N", help="default: ten million")
 
     about = "compile every kernel now, so that no later call waits"
-    commands.add_parser("compile", help=about, description=about)
+    add = commands.add_parser("compile", help=about, description=about).add_argument
+    add("--this-machine", action="store_true", help="leave out other machines' instruction sets")
     return parser
 
 

@@ -7,12 +7,14 @@ from typing import Any
 from fastroc._engine.placements import auc_difference, counts_and_placements, placements_of_pair
 from fastroc._inputs.inference import check_models, check_unweighted_columns
 from fastroc._inputs.questions import check_level
+from fastroc._inputs.tracing import untraced
 from fastroc._warnings import warn
 from fastroc.results.comparison import Comparison
 from fastroc.results.evaluation import Evaluation
 from fastroc.results.paired import PairedTest, paired_test
 
 
+@untraced
 def delong_test(
     y_true: Any,
     score_a: Any,
@@ -42,6 +44,7 @@ def delong_test(
     return test
 
 
+@untraced
 def compare(
     y_true: Any,
     models: Any,

@@ -20,6 +20,7 @@ from fastroc._inputs.inference import (
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.questions import check_level
 from fastroc._inputs.samples import Samples, check_samples
+from fastroc._inputs.tracing import untraced
 from fastroc._optional import needs_extra
 from fastroc._warnings import warn
 from fastroc.results.evaluation import Evaluation
@@ -28,6 +29,7 @@ from fastroc.results.interval import Interval
 Metric = str | Callable[[Evaluation], float]
 
 
+@untraced
 def bootstrap(
     y_true: Any,
     y_score: Any,
@@ -66,6 +68,7 @@ def bootstrap(
     return _interval([samples], metric, sample_weight, clusters, resamples, level, seed, progress)
 
 
+@untraced
 def bootstrap_difference(
     y_true: Any,
     score_a: Any,

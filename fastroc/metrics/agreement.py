@@ -10,12 +10,14 @@ from fastroc._engine.tallies import Table
 from fastroc._inputs import predictions as inputs
 from fastroc._inputs.arrays import as_array
 from fastroc._inputs.options import check_choice, check_flag
+from fastroc._inputs.tracing import untraced
 from fastroc._warnings import warn
 from fastroc.results import rates
 
 _NORMALIZING_AXIS = {"true": 1, "pred": 0, "all": None}
 
 
+@untraced
 def confusion_matrix(
     y_true: Any,
     y_pred: Any,
@@ -53,6 +55,7 @@ def confusion_matrix(
     return cells / np.where(totals, totals, 1)
 
 
+@untraced
 def accuracy_score(
     y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None
 ) -> float:
@@ -68,6 +71,7 @@ def accuracy_score(
     return float(right / (right + wrong) if normalize else right)
 
 
+@untraced
 def balanced_accuracy_score(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, adjusted: bool = False
 ) -> float:
@@ -90,6 +94,7 @@ def balanced_accuracy_score(
     return (score - chance) / (1 - chance)
 
 
+@untraced
 def matthews_corrcoef(y_true: Any, y_pred: Any, *, sample_weight: Any = None) -> float:
     """The correlation of true and predicted labels, shape (n,). It is 0 if either is constant.
 

@@ -19,7 +19,7 @@ from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.options import AVERAGES, check_choice, check_max_fpr, check_multiclass_options
 from fastroc._inputs.positives import greater_of_two, named_of_two
 from fastroc._inputs.samples import Samples, check_samples
-from fastroc._inputs.tensors import device_samples
+from fastroc._inputs.tracing import untraced
 from fastroc._warnings import warn
 from fastroc.metrics.multiclass import average_areas, one_vs_one, one_vs_rest
 from fastroc.results.partial import partial_auc
@@ -28,6 +28,7 @@ ONE_CLASS = "Only one class is present in y_true, so its AUC is undefined."
 NO_POSITIVES = "No positive class is found in y_true, so its average precision is set to 0."
 
 
+@untraced
 def roc_auc_score(
     y_true: Any,
     y_score: Any,
@@ -75,9 +76,10 @@ def roc_auc_score(
             every_row = columns.scores if sample_weight is None else as_array(y_score, "y_score")
             check_probabilities(every_row, y_score)
         return _auc_of_columns(columns, multi_class, average, of_one)
-    if max_fpr is None and (on_gpu := device_samples(y_true, y_score, sample_weight, pos_label)):
-        area = device.roc_auc(on_gpu)
-    else:
+    area = None
+    if max_fpr is None:
+        area = device.attempt(device.roc_auc, y_true, y_score, sample_weight, pos_label)
+    if area is None:
         area = of_one(
             check_samples(
                 y_true,
@@ -93,6 +95,7 @@ def roc_auc_score(
     return area
 
 
+@untraced
 def average_precision_score(
     y_true: Any,
     y_score: Any,
@@ -132,9 +135,8 @@ def average_precision_score(
             )
             warn(NO_POSITIVES if average == "micro" else message, UserWarning)
         return average_areas(np.nan_to_num(areas), weights, average)
-    if on_gpu := device_samples(y_true, y_score, sample_weight, pos_label):
-        area = device.average_precision(on_gpu)
-    else:
+    area = device.attempt(device.average_precision, y_true, y_score, sample_weight, pos_label)
+    if area is None:
         area = binary.average_precision(
             check_samples(
                 y_true, y_score, sample_weight, pos_label, drop_in_rule=named_of_two, sort_next=True

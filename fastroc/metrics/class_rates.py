@@ -10,6 +10,7 @@ from fastroc._engine import tallies
 from fastroc._engine.tallies import Table
 from fastroc._inputs import predictions as inputs
 from fastroc._inputs.options import check_beta
+from fastroc._inputs.tracing import untraced
 from fastroc._warnings import warn
 from fastroc.results import rates
 
@@ -22,6 +23,7 @@ _UNDEFINED_WITHOUT = {
 }
 
 
+@untraced
 def precision_score(
     y_true: Any,
     y_pred: Any,
@@ -41,6 +43,7 @@ def precision_score(
     return counted.rate(rates.precision, "precision")
 
 
+@untraced
 def recall_score(
     y_true: Any,
     y_pred: Any,
@@ -60,6 +63,7 @@ def recall_score(
     return counted.rate(rates.recall, "recall")
 
 
+@untraced
 def specificity_score(
     y_true: Any,
     y_pred: Any,
@@ -81,6 +85,7 @@ def specificity_score(
     return counted.rate(rates.specificity, "specificity")
 
 
+@untraced
 def false_positive_rate(
     y_true: Any,
     y_pred: Any,
@@ -102,6 +107,7 @@ def false_positive_rate(
     return counted.rate(rates.fpr, "false positive rate")
 
 
+@untraced
 def f1_score(
     y_true: Any,
     y_pred: Any,
@@ -121,6 +127,7 @@ def f1_score(
     return counted.rate(rates.f1, "f-score")
 
 
+@untraced
 def fbeta_score(
     y_true: Any,
     y_pred: Any,
@@ -144,6 +151,7 @@ def fbeta_score(
     return counted.fbeta(beta, warns=True)
 
 
+@untraced
 def precision_recall_fscore_support(
     y_true: Any,
     y_pred: Any,

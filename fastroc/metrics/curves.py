@@ -14,10 +14,12 @@ from fastroc._inputs.curves import check_points, check_two_classes, one_against_
 from fastroc._inputs.options import check_flag
 from fastroc._inputs.positives import Rule, one_against_rest
 from fastroc._inputs.samples import Samples, check_samples
+from fastroc._inputs.tracing import untraced
 from fastroc._warnings import warn
 from fastroc.results import curves
 
 
+@untraced
 def roc_curve(
     y_true: Any,
     y_score: Any,
@@ -41,6 +43,7 @@ def roc_curve(
     return curves.roc_curve(counts, drop_intermediate)
 
 
+@untraced
 def precision_recall_curve(
     y_true: Any,
     y_score: Any,
@@ -68,6 +71,7 @@ def precision_recall_curve(
     return curve
 
 
+@untraced
 def det_curve(
     y_true: Any,
     y_score: Any,
@@ -94,6 +98,7 @@ def det_curve(
     return curves.det_curve(counts, drop_intermediate)
 
 
+@untraced
 def confusion_matrix_at_thresholds(
     y_true: Any, y_score: Any, *, pos_label: Any = None, sample_weight: Any = None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -108,6 +113,7 @@ def confusion_matrix_at_thresholds(
     return counts.negatives - fps, fps, counts.positives - tps, tps, counts.thresholds
 
 
+@untraced
 def auc(x: Any, y: Any) -> float:
     """The area under the straight lines through the points. `x` must only rise or only fall.
 

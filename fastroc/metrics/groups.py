@@ -7,9 +7,11 @@ from fastroc._engine.many import bucket_aucs
 from fastroc._inputs.groups import check_groups
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import check_samples
+from fastroc._inputs.tracing import untraced
 from fastroc.results.groups import GroupAUCs
 
 
+@untraced
 def roc_auc_by_group(
     y_true: Any, y_score: Any, groups: Any, sample_weight: Any = None, pos_label: Any = None
 ) -> GroupAUCs:

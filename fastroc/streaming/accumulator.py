@@ -5,6 +5,7 @@ from typing import Any, Self
 from fastroc._inputs.batches import check_batch, check_has_rows, check_max_bins
 from fastroc._inputs.chunks import is_large
 from fastroc._inputs.tensors import any_on_device
+from fastroc._inputs.tracing import call_untraced, is_traced, untraced
 from fastroc.results.evaluation import Evaluation
 from fastroc.streaming.base import Stream
 from fastroc.streaming.tally import Tally
@@ -43,6 +44,8 @@ class Accumulator(Stream[Tally]):
         Rows labelled `ignore_index` are left out. A bad batch raises ValueError and adds nothing.
         CUDA tensors are not waited for, so a bad batch of those is reported by `compute`.
         """
+        if is_traced():
+            return call_untraced(self._submit, y_true, y_score, sample_weight, ignore_index)
         in_chunks = self.max_bins is not None and is_large(y_score)
         if in_chunks or any_on_device((y_true, y_score, sample_weight)):
             self._submit(y_true, y_score, sample_weight, ignore_index)
@@ -51,6 +54,7 @@ class Accumulator(Stream[Tally]):
             samples = check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index)
             self._contents.add(samples)
 
+    @untraced
     def compute(self) -> Evaluation:
         """What `evaluate` gives on all rows so far. The accumulator can be used further."""
         self._settle()

@@ -12,6 +12,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 from fastroc._inputs import chunks, tensors
 from fastroc._inputs.batches import check_mergeable
 from fastroc._inputs.lazy import compute_together
+from fastroc._inputs.tracing import call_untraced, is_traced, untraced
 from fastroc.streaming.state import seal, unseal
 from fastroc.streaming.tally import Tally
 
@@ -33,11 +34,13 @@ class Stream(abc.ABC, Generic[Contents]):
     _removed: tuple[str, ...]  # why batches from a GPU were refused, until that is reported
     _updates: int
 
+    @untraced
     def reset(self) -> None:
         """Forget every row, and keep the settings."""
         self._commit(_contents=self._empty(), _in_flight=(), _removed=(), _updates=0)
 
     @property
+    @untraced
     def rows(self) -> int:
         """How many rows count so far. A row of zero weight does not."""
         self._receive(wait=True)
@@ -52,6 +55,7 @@ class Stream(abc.ABC, Generic[Contents]):
         self._settle()
         return self._columns()
 
+    @untraced
     def merge(self, other: Self) -> Self:
         """Add the rows of an accumulator with the same settings, which is left unchanged."""
         check_mergeable(self, other, self._SETTINGS)
@@ -60,6 +64,7 @@ class Stream(abc.ABC, Generic[Contents]):
         self._commit(_contents=self._joined(other), _removed=self._removed + other._removed)
         return self
 
+    @untraced
     def state_dict(self) -> dict[str, Any]:
         """A copy of the state as NumPy arrays and plain values, with a format version."""
         self._settle()
@@ -91,6 +96,8 @@ class Stream(abc.ABC, Generic[Contents]):
 
     def _submit(self, *batch: Any) -> None:
         """Add `(y_true, y_score, ..., ignore_index)`: now, or from a GPU once it has arrived."""
+        if is_traced():
+            return call_untraced(self._submit, *batch)
         batch = compute_together(*batch)
         self._updates += 1
         if tensors.any_on_device(batch):

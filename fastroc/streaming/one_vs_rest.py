@@ -7,6 +7,7 @@ import numpy as np
 from fastroc._inputs.batches import check_has_rows, check_max_bins, common_negative
 from fastroc._inputs.matrices import MatrixSamples, check_class_count, check_matrix_batch
 from fastroc._inputs.samples import Samples
+from fastroc._inputs.tracing import untraced
 from fastroc.streaming.base import Stream
 from fastroc.streaming.per_class import OneVsRestEvaluation
 from fastroc.streaming.tally import Tally
@@ -72,6 +73,7 @@ class OneVsRestAccumulator(Stream[_Contents]):
         """
         self._submit(y_true, y_score, sample_weight, ignore_index)
 
+    @untraced
     def compute(self) -> OneVsRestEvaluation:
         """The `Evaluation` of each class on all rows so far, with their averages."""
         tallies = self.tallies()
