@@ -1,17 +1,18 @@
 """Exact ROC curves, AUC and threshold metrics, fast."""
 
+from fastroc import _moved
 from fastroc._threads import threads
 from fastroc._warnings import UndefinedMetricWarning
-from fastroc.inference.delong import compare, delong_test
-from fastroc.inference.resampling import bootstrap, bootstrap_difference
-from fastroc.metrics.agreement import (
+from fastroc.inference.bootstrap import bootstrap, bootstrap_difference
+from fastroc.inference.comparison import Comparison, compare
+from fastroc.inference.delong import PairedTest, delong_test
+from fastroc.labels.agreement import (
     accuracy_score,
     balanced_accuracy_score,
     confusion_matrix,
     matthews_corrcoef,
 )
-from fastroc.metrics.areas import average_precision_score, roc_auc_score
-from fastroc.metrics.class_rates import (
+from fastroc.labels.class_rates import (
     f1_score,
     false_positive_rate,
     fbeta_score,
@@ -20,21 +21,19 @@ from fastroc.metrics.class_rates import (
     recall_score,
     specificity_score,
 )
-from fastroc.metrics.curves import (
+from fastroc.ranking.areas import average_precision_score, roc_auc_score
+from fastroc.ranking.confusion import Confusion
+from fastroc.ranking.curve_points import DetCurve, PrecisionRecallCurve, RocCurve
+from fastroc.ranking.curves import (
     auc,
     confusion_matrix_at_thresholds,
     det_curve,
     precision_recall_curve,
     roc_curve,
 )
-from fastroc.metrics.evaluate import evaluate
-from fastroc.metrics.groups import roc_auc_by_group
-from fastroc.results.comparison import Comparison
-from fastroc.results.confusion import Confusion
-from fastroc.results.evaluation import Evaluation
-from fastroc.results.groups import GroupAUCs
-from fastroc.results.interval import Interval
-from fastroc.results.paired import PairedTest
+from fastroc.ranking.evaluation import Evaluation, evaluate
+from fastroc.ranking.groups import GroupAUCs, roc_auc_by_group
+from fastroc.ranking.interval import Interval
 from fastroc.streaming.accumulator import Accumulator
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
 from fastroc.streaming.per_class import OneVsRestEvaluation
@@ -45,12 +44,15 @@ __all__ = [
     "Accumulator",
     "Comparison",
     "Confusion",
+    "DetCurve",
     "Evaluation",
     "GroupAUCs",
     "Interval",
     "OneVsRestAccumulator",
     "OneVsRestEvaluation",
     "PairedTest",
+    "PrecisionRecallCurve",
+    "RocCurve",
     "UndefinedMetricWarning",
     "accuracy_score",
     "auc",
@@ -78,3 +80,6 @@ __all__ = [
     "specificity_score",
     "threads",
 ]
+
+_moved.publish(__name__)
+_moved.alias_old_modules()

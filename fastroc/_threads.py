@@ -16,6 +16,8 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, TypeVar
 
+import numpy as np
+
 Part = TypeVar("Part")
 Result = TypeVar("Result")
 
@@ -25,6 +27,8 @@ ROWS_PER_THREAD = 1 << 16
 _PARTS_PER_THREAD = 3
 
 _limit: ContextVar[int | None] = ContextVar("fastroc_threads", default=None)
+
+_COPIED_ROWS = 1 << 16  # A copy of this many is still in the cache when the kernel reads it.
 
 
 class _Pool:
@@ -177,3 +181,24 @@ def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Res
     if errors:
         raise errors[0]
     return results
+
+
+def map_contiguous(
+    work: Callable[..., Result], *columns: tuple[np.ndarray, Any], in_order: bool = False
+) -> list[Result]:
+    """`work(rows, *arrays)` for slices that cover the rows. A column is an array and its new dtype.
+
+    Threads share the slices, unless they must come `in_order`.
+    """
+
+    def run(rows: slice) -> Result:
+        return work(rows, *[np.ascontiguousarray(array[rows], dtype) for array, dtype in columns])
+
+    length = len(columns[0][0])
+    if length < ROWS_PER_THREAD:
+        return [work(slice(0, length), *[np.ascontiguousarray(*column) for column in columns])]
+    if all(array.dtype == dtype and array.flags.c_contiguous for array, dtype in columns):
+        parts = [slice(0, length)] if in_order else row_slices(length)
+    else:
+        parts = [slice(start, start + _COPIED_ROWS) for start in range(0, length, _COPIED_ROWS)]
+    return list(map(run, parts)) if in_order else map_parts(run, parts)

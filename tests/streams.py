@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 
 from fastroc import Accumulator, OneVsRestAccumulator
-from fastroc._inputs import chunks
-from fastroc.streaming import one_vs_rest, tally
+from fastroc.streaming import batches, one_vs_rest, scores
 from fastroc.streaming.grouped import GroupedRows
 
 ROWS = 600
@@ -79,9 +78,9 @@ KINDS = {
 @pytest.fixture(params=KINDS)
 def kind(request, monkeypatch):
     # Low limits, so that these few rows are counted, binned and dealt out many times over.
-    monkeypatch.setattr(tally, "_FEWEST_ROWS_TO_COUNT", 100)
+    monkeypatch.setattr(scores, "_FEWEST_ROWS_TO_COUNT", 100)
     monkeypatch.setattr(one_vs_rest, "_BLOCK_ROWS", 64)
-    monkeypatch.setattr(chunks, "CHUNK_SCORES", 200)
+    monkeypatch.setattr(batches, "CHUNK_SCORES", 200)
     return KINDS[request.param]
 
 

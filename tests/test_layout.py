@@ -7,12 +7,12 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 # Each part imports only itself and the parts of earlier rows.
 ROWS = [
-    ("_optional", "_threads", "_warnings"),
+    ("_moved", "_threads", "_warnings"),
     ("_kernels",),
     ("_inputs",),
     ("_engine",),
-    ("results",),
-    ("metrics",),
+    ("labels",),
+    ("ranking",),
     ("inference", "streaming"),
     ("fastroc",),
     ("integrations", "plot"),

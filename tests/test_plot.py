@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 import fastroc
 from fastroc import plot
-from fastroc.results import outline
+from fastroc.ranking import points as operating_points
 
 CURVE_PLOTS = [plot.roc, plot.precision_recall, plot.det, plot.metrics]
 Y, S = [0, 0, 1, 0, 1, 0, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
@@ -109,7 +109,7 @@ def test_a_long_curve_loses_nothing_visible(draw, options, rng, monkeypatch):
     y = rng.random(200_000) < 0.05
     ev = fastroc.evaluate(y, rng.normal(size=len(y)) + 1.5 * y)
     short = draw(ev, ax=new_axes(), **options)
-    monkeypatch.setattr(outline, "_FEW_POINTS", len(y))
+    monkeypatch.setattr(operating_points, "_POINTS_DRAWN_WHOLE", len(y))
     full = draw(ev, ax=new_axes(), **options)
     for lines in zip(short.lines, full.lines, strict=True):
         drawn, every = (line.get_transform().transform(line.get_xydata()) for line in lines)
@@ -118,10 +118,10 @@ def test_a_long_curve_loses_nothing_visible(draw, options, rng, monkeypatch):
 
 
 @pytest.mark.parametrize("weighted", [False, True])
-def test_outline_skips_only_small_changes(weighted, rng):
+def test_downsampling_skips_only_small_changes(weighted, rng):
     y = rng.random(100_000) < 0.3
     ev = fastroc.evaluate(y, rng.normal(size=len(y)) + y, rng.random(len(y)) if weighted else None)
-    points = outline.outline(ev.counts)
+    points = operating_points.downsample(ev.counts)
     assert points == ev.at(points.threshold)
     skips = np.diff(np.searchsorted(-ev.thresholds, -points.threshold)) > 1
     for count in (points.tp, points.fp, points.tn, points.fn):

@@ -6,9 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine import areas
 from fastroc._engine.buckets import BucketRange, Buckets, by_score
-from fastroc._engine.counts import Counts, Stretches
+from fastroc._engine.counts import (
+    ChunkedCounts,
+    Counts,
+    auc_of_pairs,
+    auc_of_ranges,
+    average_precision_of,
+    precision_of_areas,
+    precision_of_words,
+    roc_auc_of,
+    weighted_auc_of_ranges,
+)
 from fastroc._engine.ordered import Ordered, room_for_rows, sort_range
 from fastroc._engine.shortcuts import auc_if_sorted, auc_of_few, quick_counts
 from fastroc._inputs.samples import Samples
@@ -28,21 +37,21 @@ def roc_auc(samples: Samples) -> float:
         if (area := auc_if_sorted(positive, scores)) is not None:
             return area
     if counts := quick_counts(samples):
-        return areas.roc_auc_of(counts)
+        return roc_auc_of(counts)
     if weights is not None:
         ranges = weighted_aucs(by_score(samples, weights))
-        return ranges.item(2) if len(ranges) == 1 else areas.weighted_auc_of_ranges(*ranges.T[::-1])
+        return ranges.item(2) if len(ranges) == 1 else weighted_auc_of_ranges(*ranges.T[::-1])
     buckets = by_score(samples)
     won = twice_u_within(buckets)
     if len(won) == 1:
         negatives = buckets.bounds.item(1)
-        return areas.auc_of_pairs(won.item(), rows - negatives, negatives)
-    return areas.auc_of_ranges(won, *buckets.sizes().T[::-1])
+        return auc_of_pairs(won.item(), rows - negatives, negatives)
+    return auc_of_ranges(won, *buckets.sizes().T[::-1])
 
 
 def average_precision(samples: Samples) -> float:
     if counts := quick_counts(samples):
-        return areas.average_precision_of(counts)
+        return average_precision_of(counts)
     buckets = by_score(samples, samples.weights)
     if len(buckets.bounds) == 3:
         first, second = precision_sums(buckets, None).tolist()[0]
@@ -52,16 +61,16 @@ def average_precision(samples: Samples) -> float:
         first, second = precision_sums(buckets, totals).sum(axis=0).tolist()
         positives = totals[:, 1].sum().item()
     if samples.weights is None:
-        return areas.precision_of_words(first, second, positives)
-    return areas.precision_of_areas(first, second)
+        return precision_of_words(first, second, positives)
+    return precision_of_areas(first, second)
 
 
 def threshold_counts(samples: Samples) -> Counts:
     return quick_counts(samples) or Ordered(samples).counts()
 
 
-def count_stretches(samples: Samples) -> Stretches:
-    return (quick_counts(samples) or Ordered(samples)).stretches()
+def chunked_counts(samples: Samples) -> ChunkedCounts:
+    return (quick_counts(samples) or Ordered(samples)).in_chunks()
 
 
 def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:

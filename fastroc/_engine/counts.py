@@ -1,11 +1,17 @@
-"""The type between those that count (sorting, streams, the GPU, Dask) and those that read."""
+"""Threshold counts and their areas, which are NaN where undefined.
 
+`Counts` is the type between those that count (sorting, streams, the GPU, Dask) and those that read.
+"""
+
+import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._threads import row_slices
+from fastroc._inputs.samples import MAX_ROWS
+from fastroc._kernels import areas
+from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices
 
 
 class Counts(NamedTuple):
@@ -36,7 +42,7 @@ class Counts(NamedTuple):
         thresholds, tps, fps, bfloat16 = self
         return Counts(read_only(thresholds), read_only(tps), read_only(fps), bfloat16)
 
-    def stretches(self, span: slice = slice(None)) -> "Stretches":
+    def in_chunks(self, span: slice = slice(None)) -> "ChunkedCounts":
         thresholds, tps, fps = self.thresholds[span], self.tps[span], self.fps[span]
         edges = [0, *(part.stop for part in row_slices(len(tps)))]
 
@@ -44,10 +50,10 @@ class Counts(NamedTuple):
             points = slice(max(edges[index] - 1, 0), edges[index + 1] + 1)
             return Counts(thresholds[points], tps[points], fps[points])
 
-        return Stretches(edges, read, self.positives, self.negatives, self.thresholds.dtype)
+        return ChunkedCounts(edges, read, self.positives, self.negatives, self.thresholds.dtype)
 
 
-class Stretches(NamedTuple):
+class ChunkedCounts(NamedTuple):
     """Counts that come a stretch at a time, so that they need never leave the cache.
 
     `read(index)` gives the points `edges[index]:edges[index + 1]`, and the neighbour on each side
@@ -65,3 +71,75 @@ def read_only(array: np.ndarray) -> np.ndarray:
     view = array.view()
     view.setflags(write=False)
     return view
+
+
+def auc_of_pairs(twice_u: int, positives: int, negatives: int) -> float:
+    """Unweighted AUC. A tied pair adds 1 to `twice_u`, and a pair in the right order 2."""
+    return twice_u / (2 * positives * negatives) if positives and negatives else math.nan
+
+
+def auc_of_ranges(twice_u: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> float:
+    """Unweighted AUC from the sums of ranges of falling scores.
+
+    Past `MAX_ROWS` rows in all, the arrays must hold Python integers.
+    """
+    seen = positives.cumsum()
+    across = int((seen - positives) @ negatives)
+    return auc_of_pairs(int(twice_u.sum()) + 2 * across, int(seen[-1]), int(negatives.sum()))
+
+
+def weighted_auc_of_ranges(aucs: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> float:
+    """Weighted AUC from the weights and own AUCs of ranges of falling scores."""
+    if not (positives.any() and negatives.any()):
+        return math.nan
+    p, n = positives / positives.sum(), negatives / negatives.sum()
+    aucs = np.where(aucs == aucs, aucs, 0)
+    won = (p * n * aucs).sum() + (p.cumsum()[:-1] * n[1:]).sum()
+    lost = (p * n * (1 - aucs)).sum() + (n.cumsum()[:-1] * p[1:]).sum()
+    return float(won / (won + lost))
+
+
+def precision_of_words(high: Any, low: Any, positives: Any) -> Any:
+    """Unweighted average precision from the totals of `precision_word_sums`: numbers or arrays."""
+    if isinstance(positives, int) and not positives:
+        return math.nan
+    return areas.fixed_point_mean.__wrapped__(high, low, positives)  # type: ignore[attr-defined]
+
+
+def precision_of_areas(under: float, above: float) -> float:
+    """Average precision from the totals of `weighted_precision_sums`."""
+    return under / (under + above) if under or above else math.nan
+
+
+def twice_u_of(counts: Counts) -> int:
+    """Of unweighted counts."""
+    tps, fps = counts.tps, counts.fps
+    if 2 * counts.positives * counts.negatives >= 2**63:  # Only Python's integers hold that.
+        return np.diff(fps, prepend=0).astype(object) @ (tps + np.append(0, tps[:-1]))
+    return sum(_over_parts(areas.twice_u, tps, fps))
+
+
+def roc_auc_of(counts: Counts) -> float:
+    if counts.weighted:
+        return areas.weighted_auc(counts.tps, counts.fps)
+    return auc_of_pairs(twice_u_of(counts), int(counts.positives), int(counts.negatives))
+
+
+def average_precision_of(counts: Counts) -> float:
+    _, tps, fps, _ = counts
+    positives = tps.item(-1)
+    if counts.weighted or positives + fps.item(-1) > MAX_ROWS:
+        return precision_of_areas(*areas.weighted_precision_sums(tps, fps, 0.0))
+    if len(tps) < ROWS_PER_THREAD:
+        return precision_of_words(*areas.precision_word_sums(tps, fps, 0), positives)
+    words = _over_parts(lambda *sums: areas.precision_word_sums(*sums[:3]), tps, fps)
+    high, low = map(sum, zip(*words, strict=True))
+    return precision_of_words(high, low, positives)
+
+
+def _over_parts(add_up: Callable[..., Any], tps: np.ndarray, fps: np.ndarray) -> list[Any]:
+    def run(part: slice) -> Any:
+        before = (tps[part.start - 1], fps[part.start - 1]) if part.start else (0, 0)
+        return add_up(tps[part], fps[part], *before)
+
+    return map_parts(run, row_slices(len(tps)))

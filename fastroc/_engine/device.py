@@ -10,10 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from fastroc._engine.areas import auc_of_pairs
-from fastroc._engine.counts import Counts
-from fastroc._inputs.arrays import as_array, is_bfloat16
-from fastroc._inputs.gpu_memory import is_out_of_memory
+from fastroc._engine.counts import Counts, auc_of_pairs
+from fastroc._inputs.arrays import as_array, is_bfloat16, is_out_of_memory
 from fastroc._inputs.tensors import DeviceSamples, device_samples
 
 Result = TypeVar("Result")
@@ -43,10 +41,10 @@ def attempt(
 def roc_auc(samples: DeviceSamples) -> float:
     _, tps, fps = _counts_from_zero(samples)
     if samples.weights is None:
-        return auc_of_pairs(*_fetch(_twice_won(tps, fps), tps[-1], fps[-1]))
+        return auc_of_pairs(*_fetch(_twice_u(tps, fps), tps[-1], fps[-1]))
     # Shares of each class cannot overflow, and are NaN if the class is absent.
     tps, fps = tps / tps[-1], fps / fps[-1]
-    won, lost = _fetch(_twice_won(tps, fps), _twice_won(fps, tps))
+    won, lost = _fetch(_twice_u(tps, fps), _twice_u(fps, tps))
     return won / (won + lost)
 
 
@@ -95,7 +93,7 @@ def _gains(totals: Any) -> Any:
     return totals.diff().clamp_(min=0)
 
 
-def _twice_won(winners: Any, losers: Any) -> Any:
+def _twice_u(winners: Any, losers: Any) -> Any:
     return (_gains(losers) * (winners[1:] + winners[:-1])).sum()
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fastroc._engine import binary
-from fastroc._engine.areas import precision_of_words
 from fastroc._engine.buckets import Buckets, by_column
+from fastroc._engine.counts import precision_of_words
 from fastroc._inputs.columns import Columns
 from fastroc._inputs.samples import Samples
 from fastroc._threads import ROWS_PER_THREAD, map_parts, thread_count
@@ -73,13 +73,13 @@ def one_vs_one_aucs(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
     sizes = np.bincount(classes)
     present = np.flatnonzero(sizes).tolist()
 
-    def twice_won(index: int) -> np.ndarray:
+    def twice_u(index: int) -> np.ndarray:
         counts, ranks = binary.ranked_counts(columns.column(index))
         beaten_by = counts.tps + np.append(0, counts.tps[:-1])
         return np.bincount(classes, beaten_by[ranks])[present]
 
     threaded = columns.scores.size >= ROWS_PER_THREAD and len(classes) < _LONG_COLUMN
-    won = map_parts(twice_won, present) if threaded else list(map(twice_won, present))
+    won = map_parts(twice_u, present) if threaded else list(map(twice_u, present))
     sizes = sizes[present]
     return np.array(won) / (2.0 * sizes[:, None] * sizes), sizes
 

@@ -1,13 +1,19 @@
-"""The counts of several sets of rows, as the counts of their union."""
+"""Threshold counts in a bounded number of bins.
+
+The bins are the occupied values of `key >> shift`, for the smallest shift that leaves few enough.
+That depends only on the set of scores, so any split or order of the rows gives the same bins.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from fastroc._engine.binary import ranked_counts
 from fastroc._engine.counts import Counts
-from fastroc._inputs.batches import common_score_type
 from fastroc._inputs.samples import Samples
+
+_HALF, _ONE = np.array([0.5, 1.0]).view(np.int64) >> 1
 
 
 def merge_counts(parts: Sequence[Counts]) -> Counts:
@@ -26,3 +32,80 @@ def merge_counts(parts: Sequence[Counts]) -> Counts:
 
     tps, fps = merged([part.tps for part in parts]), merged([part.fps for part in parts])
     return Counts(distinct.thresholds, tps, fps, all(part.bfloat16 for part in parts))
+
+
+def common_score_type(batches: Sequence[np.ndarray]) -> np.dtype:
+    """A type that holds every score exactly, so that no two become tied."""
+    types = {batch.dtype for batch in batches}
+    promoted = np.result_type(*types)
+    if promoted.kind != "f" or not any(t.kind in "iu" and t.itemsize == 8 for t in types):
+        return promoted
+    for dtype in map(np.dtype, (np.float64, np.int64, np.uint64)):
+        if all(batch.dtype == dtype or _holds(dtype, batch) for batch in batches):
+            return dtype
+    raise ValueError(
+        f"y_score mixes batches of {' and '.join(sorted(map(str, types)))}, and no 64-bit type "
+        "holds all their values exactly. Convert each to float64 if rounding is acceptable."
+    )
+
+
+def _holds(dtype: np.dtype, scores: np.ndarray) -> bool:
+    if len(scores) == 0 or (dtype.kind == "f" and scores.dtype.kind in "fb"):
+        return True
+    if dtype.kind == "f":
+        rounded = scores.astype(dtype)
+        return _holds(scores.dtype, rounded) and (rounded.astype(scores.dtype) == scores).all()
+    limits = np.iinfo(dtype)
+    whole = scores.dtype.kind != "f" or bool((scores == np.floor(scores)).all())
+    return whole and limits.min <= scores.min().item() and scores.max().item() <= limits.max
+
+
+class BinnedCounts(NamedTuple):
+    """Counts that are exact, or else have each bin's smallest score as its threshold."""
+
+    counts: Counts
+    maxima: np.ndarray | None = None  # each bin's largest score; None while the counts are exact
+
+
+def merge_bins(parts: Sequence[BinnedCounts], max_bins: int | None) -> BinnedCounts:
+    """The union of the parts, which stays exact if it has at most `max_bins` distinct scores."""
+    tables, shifts = [part.counts for part in parts], []
+    for counts, maxima in parts:
+        if maxima is not None:
+            # As weightless scores, the maxima pass through the merge and head their new bins.
+            nothing = np.zeros_like(counts.tps)
+            tables.append(Counts(maxima, nothing, nothing, counts.bfloat16))
+            shifts.append(
+                int((_bin_keys(counts.thresholds) ^ _bin_keys(maxima)).max()).bit_length()
+            )
+    merged = merge_counts(tables)
+    if max_bins is None or (len(merged.thresholds) <= max_bins and not shifts):
+        return BinnedCounts(merged)
+    return _coarsened(merged, max_bins, max(shifts, default=0))
+
+
+def _coarsened(counts: Counts, max_bins: int, shift: int) -> BinnedCounts:
+    scores, tps, fps, bfloat16 = counts
+    keys = _bin_keys(scores)
+    # Two neighbours lie in different bins if their keys differ in a bit that survives the shift.
+    differences = keys[:-1] ^ keys[1:]
+    if len(scores) > max_bins:
+        shift = max(shift, int(np.partition(differences, -max_bins)[-max_bins]).bit_length())
+    ends = np.append(np.flatnonzero(differences >= 1 << shift), len(scores) - 1)
+    maxima = scores[np.append(0, ends[:-1] + 1)]
+    return BinnedCounts(Counts(scores[ends], tps[ends], fps[ends], bfloat16), maxima)
+
+
+def _bin_keys(scores: np.ndarray) -> np.ndarray:
+    """Integers in the order of the scores, and the same for a value in any dtype.
+
+    A float's bits grow finer toward 0. Probabilities crowd toward 1 too, so from 0.5 to 1 the
+    key follows the exact `1 - score`. Dropping the last bit makes room for that stretch.
+    """
+    values = scores.astype(np.float64)
+    keys = np.abs(values).view(np.int64) >> 1
+    keys[values > 1] += 2 * _HALF - _ONE
+    near_one = (values > 0.5) & (values <= 1)
+    keys[near_one] = 2 * _HALF - ((1 - values[near_one]).view(np.int64) >> 1)
+    np.invert(keys, out=keys, where=values < 0)
+    return keys.view(np.uint64)  # Only the differing bits are read, so the sign may wrap.

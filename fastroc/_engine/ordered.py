@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._engine.buckets import CHUNK_ROWS, BucketRange, Buckets, by_score
-from fastroc._engine.counts import Counts, Stretches
+from fastroc._engine.counts import ChunkedCounts, Counts
 from fastroc._engine.keys import scores_of
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import sweep
@@ -107,8 +107,8 @@ class Ordered:
         map_parts(fill, range(len(self.edges) - 1))
         return Counts(scores_of(thresholds, self._dtype), tps, fps, self._bfloat16)
 
-    def stretches(self) -> Stretches:
-        return Stretches(self.points, self._read, *self.before[-1], self._dtype)
+    def in_chunks(self) -> ChunkedCounts:
+        return ChunkedCounts(self.points, self._read, *self.before[-1], self._dtype)
 
     def ranks(self) -> np.ndarray:
         """For each of the numbered samples, the index of its score among the distinct ones."""
@@ -122,7 +122,7 @@ class Ordered:
         return ranks
 
     def _read(self, index: int) -> Counts:
-        """As `Stretches.read`: the sweep runs on through the next stretch's first tie."""
+        """As `ChunkedCounts.read`: the sweep runs on through the next stretch's first tie."""
         size, stop = self.points[index + 1] - self.points[index], self.edges[index + 1]
         if stop < len(self.bits):
             size, tie = size + 1, self.bits[stop]

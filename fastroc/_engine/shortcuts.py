@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from fastroc._engine.areas import auc_of_pairs
-from fastroc._engine.counts import Counts
+from fastroc._engine.counts import Counts, auc_of_pairs
 from fastroc._engine.keys import KEY_FORMATS, are_narrow, refuse_scores, score_bits, scores_of
 from fastroc._engine.ordered import Ordered
 from fastroc._inputs.samples import Samples

@@ -13,9 +13,8 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.factorize import DictionaryEncoded
 from fastroc._inputs.frames import ordered_categories, reader_of
-from fastroc._inputs.gpu_memory import copy_to_host, is_out_of_memory
-from fastroc._inputs.numbering import Coded
 
 FILL_OR_DROP = "Fill in or drop such rows."
 KERNEL_DTYPES = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
@@ -38,8 +37,8 @@ def is_bfloat16(values: Any) -> bool:
 
 def as_array(values: Any, name: str) -> np.ndarray:
     """An array of one or more dimensions in native byte order, with no value changed."""
-    array = as_array_or_coded(values, name)
-    return array.values[array.codes] if isinstance(array, Coded) else array
+    array = as_array_or_encoded(values, name)
+    return array.values[array.codes] if isinstance(array, DictionaryEncoded) else array
 
 
 def as_scores(values: Any, name: str) -> np.ndarray:
@@ -58,10 +57,10 @@ def as_scores(values: Any, name: str) -> np.ndarray:
     return array
 
 
-def as_array_or_coded(values: Any, name: str) -> np.ndarray | Coded:
+def as_array_or_encoded(values: Any, name: str) -> np.ndarray | DictionaryEncoded:
     """`as_array`, except that a column which its library has codes for stays coded."""
     array = values if type(values) is np.ndarray else _convert(values, name)
-    if isinstance(array, Coded):
+    if isinstance(array, DictionaryEncoded):
         return array
     if array.ndim == 0:
         raise ValueError(f"{name} must be an array or a list; got {type(values).__name__}.")
@@ -105,9 +104,9 @@ def is_missing(value: Any) -> bool:
         return False
 
 
-def _convert(values: Any, name: str) -> np.ndarray | Coded:
+def _convert(values: Any, name: str) -> np.ndarray | DictionaryEncoded:
     if isinstance(values, (list, tuple)):
-        return values if isinstance(values, Coded) else _from_sequence(values, name)
+        return values if isinstance(values, DictionaryEncoded) else _from_sequence(values, name)
     kind: type = type(values)
     if (read := reader_of(kind)) and (column := read(values)) is not None:
         return column
@@ -181,3 +180,19 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
         array.dtype == np.float64 and (np.abs(array) >= 2.0**53).any()
     )
     return np.array(values, dtype=object) if may_have_changed else array
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """PyTorch's allocator has a class for it. The driver's own failure has only its words."""
+    torch = sys.modules["torch"]
+    return isinstance(error, torch.cuda.OutOfMemoryError) or "out of memory" in str(error)
+
+
+def copy_to_host(values: Any) -> Any:
+    """A copy that takes no memory on the device, where `cpu()` first packs a strided tensor."""
+    values = values.detach()
+    if values.numel() == 0:
+        return values.new_empty(values.shape, device="cpu")
+    shape, strides = values.shape, values.stride()
+    span = 1 + sum((size - 1) * stride for size, stride in zip(shape, strides, strict=True))
+    return values.as_strided((span,), (1,)).to("cpu", copy=True).as_strided(shape, strides)

@@ -6,9 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._inputs.arrays import FILL_OR_DROP, as_array, as_array_or_coded, as_column, is_missing
+from fastroc._inputs.arrays import (
+    FILL_OR_DROP,
+    as_array,
+    as_array_or_encoded,
+    as_column,
+    is_missing,
+)
 from fastroc._inputs.errors import BadValueError
-from fastroc._inputs.numbering import FEW_ROWS, Coded, condense, look_up, number_objects
+from fastroc._inputs.factorize import (
+    FEW_TO_FACTORIZE,
+    DictionaryEncoded,
+    dictionary_encode,
+    factorize_objects,
+    look_up,
+)
 
 NOT_A_LABEL = "Labels name classes: check the order of the arguments, or apply a threshold."
 _REAL = numbers.Real | np.bool_
@@ -20,21 +32,21 @@ def encode(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
 
     The codes are integers of any width, and may share memory with `values`.
     """
-    column = as_array_or_coded(values, name)
-    if isinstance(column, Coded):
-        used, codes = condense(column.codes)
+    column = as_array_or_encoded(values, name)
+    if isinstance(column, DictionaryEncoded):
+        used, codes = dictionary_encode(column.codes)
         few = column.values[used]
     else:
-        few, codes = condense(as_column(column, name))
+        few, codes = dictionary_encode(as_column(column, name))
     if few.dtype.kind in "OT":
         distinct, ranks = _rank_objects(few, codes, name)
-    elif len(few) >= FEW_ROWS and few.dtype.kind in "iu" and (few[1:] > few[:-1]).all():
+    elif len(few) >= FEW_TO_FACTORIZE and few.dtype.kind in "iu" and (few[1:] > few[:-1]).all():
         return few.copy(), codes
     else:
         if few.dtype.kind not in "biuUS":
             _refuse_any(name, few, codes, few != few, _MISSING, FILL_OR_DROP)
         distinct, ranks = _rank_values(few)
-    if len(codes) < FEW_ROWS:
+    if len(codes) < FEW_TO_FACTORIZE:
         return distinct, ranks[codes]
     if (ranks == np.arange(len(ranks))).all():
         return distinct, codes
@@ -65,7 +77,7 @@ def places_among(classes: list[Any], labels: list[Any]) -> np.ndarray:
 
 def _rank_values(few: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted distinct values, and the place of each of `few` among them."""
-    if len(few) >= FEW_ROWS:
+    if len(few) >= FEW_TO_FACTORIZE:
         return np.unique(few, return_inverse=True)
     if few.dtype.kind == "b":  # Any byte but 0 can stand for True, and the search reads bytes.
         few = few.view(np.uint8) != 0
@@ -77,7 +89,7 @@ def _rank_values(few: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _rank_objects(few: np.ndarray, codes: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
     """`_rank_values` by Python's own order. Numbers come back in a numeric type."""
     try:
-        objects, merged = number_objects(few.tolist())
+        objects, merged = factorize_objects(few.tolist())
     except TypeError as error:
         raise ValueError(f"{name} must hold one number or string a row; {error}.") from error
     kinds = set(map(type, objects))

@@ -17,10 +17,9 @@ from fastroc._inputs.classes import encode_labels, places_among
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.frames import list_shape
 from fastroc._inputs.indicators import positive_cells
-from fastroc._inputs.names import check_class_order, check_same_order
 from fastroc._inputs.numbers import check_scores, check_weights
 from fastroc._inputs.samples import Samples
-from fastroc._inputs.shapes import check_row_count
+from fastroc._inputs.shapes import check_class_order, check_row_count, check_same_order
 from fastroc._kernels.checks import all_between
 from fastroc._threads import map_parts, part_count
 

@@ -1,6 +1,6 @@
-"""The error for a bad value at a known place."""
+"""The errors for a bad value at a known place, and for a bad option."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -46,3 +46,14 @@ def refuse_first(
     index = int(np.argmax(bad))
     shown = problem.format(repr(values.item(index)))
     raise BadValueError(name, shown, position_in(values.shape, index), remedy)
+
+
+def check_choice(name: str, value: Any, choices: Collection[str | None]) -> Any:
+    if not (value is None or isinstance(value, str)) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}; got {value!r}.")
+    return value
+
+
+def check_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} must be True or False; got {value!r}.")

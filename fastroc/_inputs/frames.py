@@ -12,9 +12,14 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._inputs.numbering import FEW_ROWS, Coded, number_keys, number_strings
+from fastroc._inputs.factorize import (
+    FEW_TO_FACTORIZE,
+    DictionaryEncoded,
+    factorize_keys,
+    factorize_strings,
+)
 
-Reader = Callable[[Any], np.ndarray | Coded | None]
+Reader = Callable[[Any], np.ndarray | DictionaryEncoded | None]
 
 
 @functools.lru_cache
@@ -74,7 +79,7 @@ def _typed_columns(values: Any) -> list[Any]:
     return [array.__arrow_array__() if isinstance(array, pd.arrays.ArrowExtensionArray) else array]
 
 
-def _read_pandas(pd: Any, values: Any) -> np.ndarray | Coded | None:
+def _read_pandas(pd: Any, values: Any) -> np.ndarray | DictionaryEncoded | None:
     if isinstance(values, pd.DataFrame):
         if values.shape[1] != 1:
             return _pandas_table(values)
@@ -86,8 +91,10 @@ def _read_pandas(pd: Any, values: Any) -> np.ndarray | Coded | None:
     if isinstance(values, pd.Categorical):
         categories, codes = np.asarray(values.categories), values.codes
         if codes.min(initial=0) < 0:
-            return Coded(_with_none(categories), np.where(codes < 0, len(categories), codes))
-        return Coded(categories, codes)
+            return DictionaryEncoded(
+                _with_none(categories), np.where(codes < 0, len(categories), codes)
+            )
+        return DictionaryEncoded(categories, codes)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return _read_arrow(sys.modules["pyarrow"], values.__arrow_array__())
     if isinstance(values, pd.api.extensions.ExtensionArray):
@@ -105,7 +112,7 @@ def _pandas_table(table: Any) -> np.ndarray:
     return table.to_numpy()
 
 
-def _read_polars(pl: Any, values: Any) -> np.ndarray | Coded | None:
+def _read_polars(pl: Any, values: Any) -> np.ndarray | DictionaryEncoded | None:
     if isinstance(values, pl.DataFrame) and values.width == 1:
         values = values.to_series()
     if not isinstance(values, pl.Series):
@@ -113,30 +120,34 @@ def _read_polars(pl: Any, values: Any) -> np.ndarray | Coded | None:
     dtype = values.dtype
     if dtype.is_integer() and (values.null_count() or "128" in str(dtype)):
         return np.array(values.to_list(), dtype=object)  # They would come as floats.
-    if len(values) < 4 * FEW_ROWS:  # Each step below is a whole query.
+    if len(values) < 4 * FEW_TO_FACTORIZE:  # Each step below is a whole query.
         return values.to_numpy()
     if dtype in (pl.Categorical, pl.Enum):
         keys = values.to_physical()
-        rows, codes = number_keys(
+        rows, codes = factorize_keys(
             (keys.cast(pl.Int64).fill_null(-1) if keys.null_count() else keys).to_numpy()
         )
-        return Coded(values.gather(rows).cast(pl.String).to_numpy(), codes)
+        return DictionaryEncoded(values.gather(rows).cast(pl.String).to_numpy(), codes)
     if dtype == pl.String:
-        rows, codes = number_keys(values.hash().to_numpy().view(np.int64))
+        rows, codes = factorize_keys(values.hash().to_numpy().view(np.int64))
         names = values.gather(rows)
         if names.gather(codes).equals(values):  # Otherwise two strings share a hash.
-            return Coded(names.to_numpy(), codes)
+            return DictionaryEncoded(names.to_numpy(), codes)
     return values.to_numpy()
 
 
-def _read_arrow(pa: Any, values: Any) -> np.ndarray | Coded | None:
+def _read_arrow(pa: Any, values: Any) -> np.ndarray | DictionaryEncoded | None:
     if isinstance(values, (pa.Table, pa.RecordBatch)) and values.num_columns == 1:
         values = values.column(0)
     if not isinstance(values, (pa.Array, pa.ChunkedArray)):
         return None
-    if len(values) >= FEW_ROWS and str(values.type) in ("string", "large_string", "string_view"):
+    if len(values) >= FEW_TO_FACTORIZE and str(values.type) in (
+        "string",
+        "large_string",
+        "string_view",
+    ):
         values = _one_chunk(pa, values.cast(pa.large_string()))
-        if coded := _code_arrow_strings(pa, values):
+        if coded := _encode_arrow_strings(pa, values):
             return coded
         values = values.dictionary_encode()
     if isinstance(values.type, pa.FixedSizeListType):
@@ -149,7 +160,7 @@ def _read_arrow(pa: Any, values: Any) -> np.ndarray | Coded | None:
     names, codes = _arrow_to_numpy(pa, values.dictionary), values.indices
     if codes.null_count:
         names, codes = _with_none(names), codes.cast(pa.int64()).fill_null(len(names))
-    return Coded(names, codes.to_numpy())
+    return DictionaryEncoded(names, codes.to_numpy())
 
 
 def _arrow_matrix(pa: Any, lists: Any) -> np.ndarray:
@@ -168,16 +179,16 @@ def _one_chunk(pa: Any, values: Any) -> Any:
     return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
 
 
-def _code_arrow_strings(pa: Any, values: Any) -> Coded | None:
+def _encode_arrow_strings(pa: Any, values: Any) -> DictionaryEncoded | None:
     """Straight from the buffers, which is quicker than Arrow's own dictionary encoding."""
     _, offsets, text = values.buffers()
     if values.null_count or text is None:
         return None
     offsets = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)
-    if (numbered := number_strings(np.frombuffer(text, np.uint8), offsets)) is None:
+    if (numbered := factorize_strings(np.frombuffer(text, np.uint8), offsets)) is None:
         return None
     rows, codes = numbered
-    return Coded(_arrow_to_numpy(pa, values.take(rows)), codes)
+    return DictionaryEncoded(_arrow_to_numpy(pa, values.take(rows)), codes)
 
 
 def _arrow_to_numpy(pa: Any, values: Any) -> np.ndarray:

@@ -8,9 +8,9 @@ from decimal import Decimal
 import numpy as np
 
 from fastroc._inputs.arrays import FILL_OR_DROP, is_missing
-from fastroc._inputs.contiguous import map_contiguous
 from fastroc._inputs.errors import refuse_first
 from fastroc._kernels.checks import all_between, all_finite
+from fastroc._threads import map_contiguous
 
 _REAL = numbers.Real | Decimal | np.bool_
 _BYTES_WORTH_THREADS = 1 << 22  # A scan of fewer is over before a thread has woken.

@@ -14,11 +14,10 @@ import numpy as np
 
 from fastroc._inputs.arrays import KERNEL_DTYPES
 from fastroc._inputs.classes import encode_labels
-from fastroc._inputs.contiguous import map_contiguous
 from fastroc._inputs.errors import refuse_first
-from fastroc._inputs.numbering import Coded
+from fastroc._inputs.factorize import DictionaryEncoded
 from fastroc._kernels.checks import SAW_MINUS_ONE, SAW_ZERO, mark_ones
-from fastroc._threads import ROWS_PER_THREAD
+from fastroc._threads import ROWS_PER_THREAD, map_contiguous
 
 Rule = Callable[[list[Any], Any], Any]
 
@@ -62,7 +61,7 @@ def greater_of_two(classes: list[Any], pos_label: Any) -> Any:
 
 
 def find_positives(
-    labels: np.ndarray | Coded, pos_label: Any, rule: Rule
+    labels: np.ndarray | DictionaryEncoded, pos_label: Any, rule: Rule
 ) -> tuple[np.ndarray, Any]:
     """A bool for each of the flat labels, and the negative class (None if no row has it)."""
     if (pos_label is None or pos_label == 1) and isinstance(labels, np.ndarray):
@@ -88,9 +87,9 @@ def find_positives(
     return codes == (classes.index(chosen) if chosen in classes else len(classes)), negative
 
 
-def _two_classes(labels: np.ndarray | Coded) -> dict[Any, np.ndarray] | None:
+def _two_classes(labels: np.ndarray | DictionaryEncoded) -> dict[Any, np.ndarray] | None:
     """The rows of two classes of whole numbers or text, where comparing beats `encode_labels`."""
-    if isinstance(labels, Coded) or len(labels) == 0:
+    if isinstance(labels, DictionaryEncoded) or len(labels) == 0:
         return None
     kind, few, first = labels.dtype.kind, len(labels) < _FEW_STRINGS, labels.item(0)
     if kind == "O":  # Rows that share their objects are quicker to number by address.

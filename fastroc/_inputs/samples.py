@@ -7,15 +7,17 @@ import numpy as np
 from fastroc._inputs.arrays import (
     KERNEL_DTYPES,
     as_array,
-    as_array_or_coded,
+    as_array_or_encoded,
+    as_column,
     as_scores,
+    check_length,
     is_bfloat16,
     is_tensor,
 )
+from fastroc._inputs.classes import encode
 from fastroc._inputs.errors import BadValueError
+from fastroc._inputs.factorize import DictionaryEncoded
 from fastroc._inputs.lazy import compute_together
-from fastroc._inputs.names import check_same_order
-from fastroc._inputs.numbering import Coded
 from fastroc._inputs.numbers import all_weigh, check_scores, check_weights
 from fastroc._inputs.positives import (
     LABEL_DTYPES,
@@ -28,6 +30,7 @@ from fastroc._inputs.shapes import (
     MAX_ROWS,
     check_not_one_hot,
     check_row_count,
+    check_same_order,
     flat_pair,
     flat_weights,
 )
@@ -81,9 +84,9 @@ def check_samples(
     if is_tensor(y_score):  # Converting an expanded one may copy every cell.
         check_row_count(y_score.numel(), allow_empty=True)
     y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
-    labels, scores = as_array_or_coded(y_true, "y_true"), as_scores(y_score, score_name)
+    labels, scores = as_array_or_encoded(y_true, "y_true"), as_scores(y_score, score_name)
     names = None
-    if isinstance(labels, Coded):
+    if isinstance(labels, DictionaryEncoded):
         names, labels = labels
     shape, score_shape = labels.shape, scores.shape
     if len(shape) != 1 or score_shape != shape:
@@ -101,7 +104,7 @@ def check_samples(
                 if drop_in_rule is None:
                     labels, scores, checked_rows = labels[kept], scores[kept], kept
         positive, negative_label = find_positives(
-            labels if names is None else Coded(names, labels),
+            labels if names is None else DictionaryEncoded(names, labels),
             pos_label,
             drop_in_rule or named_of_two,
         )
@@ -145,3 +148,25 @@ def _plain_samples(
 def _plain_weights(weights: Any, rows: int) -> bool:
     is_column = type(weights) is _ndarray and weights.shape == (rows,)
     return is_column and weights.dtype in _FLOATS and all_weigh(weights)
+
+
+def check_groups(
+    groups: Any, name: str, samples: Samples, sample_weight: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted distinct keys, and an index into them for each row of `samples`."""
+    column = as_array_or_encoded(groups, name)
+    keys = as_column(column.codes if isinstance(column, DictionaryEncoded) else column, name)
+    if samples.kept is None:
+        check_length(keys, name, len(samples.scores))
+        return encode(column, name)
+    check_length(keys, name, as_array(sample_weight, "sample_weight").size)
+    keys = keys[samples.kept]
+    try:
+        return encode(
+            DictionaryEncoded(column.values, keys)
+            if isinstance(column, DictionaryEncoded)
+            else keys,
+            name,
+        )
+    except BadValueError as error:
+        raise error.among(samples.kept) from None

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 from numpy import ndarray
 
-from fastroc._inputs.arrays import is_tensor
-from fastroc._inputs.gpu_memory import copy_to_host, is_out_of_memory
+from fastroc._inputs.arrays import copy_to_host, is_out_of_memory, is_tensor
 from fastroc._inputs.shapes import class_axes
 
 # Below this, a copy costs less than launching the kernels. CUDA sorts no more than the maximum.

@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from fastroc import __version__
-from fastroc._optional import needs_extra
+from fastroc._warnings import needs_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -5,8 +5,8 @@ import math
 from typing import Any
 
 from fastroc.cli.summary import RATES, Summary
-from fastroc.results.confusion import COUNTS
-from fastroc.results.tables import align, format_p_value
+from fastroc.ranking.confusion import COUNTS
+from fastroc.ranking.tables import align, format_p_value
 
 MOST_GROUPS_SHOWN = 20
 

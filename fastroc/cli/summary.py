@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import fastroc
-from fastroc._inputs.batches import common_score_type
-from fastroc._inputs.thresholds import check_thresholds
+from fastroc._engine.merge import common_score_type
 from fastroc.cli.cells import join_groups
 from fastroc.cli.rows import Batch, Columns
-from fastroc.results.confusion import COUNTS
+from fastroc.ranking.confusion import COUNTS
+from fastroc.ranking.questions import check_thresholds
 
 Summary = dict[str, Any]
 

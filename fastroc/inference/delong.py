@@ -1,17 +1,60 @@
 """Paired tests of AUCs, by DeLong's method."""
 
-import itertools
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from fastroc._engine.placements import auc_difference, counts_and_placements, placements_of_pair
-from fastroc._inputs.inference import check_models, check_unweighted_columns
-from fastroc._inputs.questions import check_level
+import numpy as np
+
+from fastroc._inputs.lazy import compute_together
+from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.tracing import untraced
 from fastroc._warnings import warn
-from fastroc.results.comparison import Comparison
-from fastroc.results.evaluation import Evaluation
-from fastroc.results.paired import PairedTest, paired_test
+from fastroc.inference.placements import auc_difference, placements_of_pair
+from fastroc.ranking.interval import Interval, check_level, critical_value, interval_columns
+from fastroc.ranking.tables import as_columns
+
+
+@dataclass(frozen=True, repr=False)
+class PairedTest:
+    """The `difference` of two AUCs, a - b, with its `z` score and two-sided `p_value`."""
+
+    z: float
+    p_value: float
+    difference: Interval
+
+    def to_dict(self) -> dict[str, np.ndarray]:
+        """Columns of one row for `pandas.DataFrame` or `polars.DataFrame`."""
+        difference = interval_columns("difference", [self.difference])
+        return difference | as_columns(self, ("z", "p_value"))
+
+    def __repr__(self) -> str:
+        return (
+            f"PairedTest(z={self.z:.6g}, p_value={self.p_value:.6g}, difference={self.difference})"
+        )
+
+
+def paired_test(difference: float, error: float, level: float) -> PairedTest:
+    """The normal test of a difference with this standard error."""
+    if error == 0:
+        z = math.copysign(math.inf, difference) if difference else 0.0
+    else:
+        z = difference / error
+    reach = critical_value(level) * error
+    # With NaN first, max and min return it.
+    low, high = max(difference - reach, -1.0), min(difference + reach, 1.0)
+    # erfc keeps its digits far into the tail, where 1 - cdf has long been 0.
+    p_value = math.erfc(abs(z) / math.sqrt(2))
+    return PairedTest(z, p_value, Interval(difference, low, high, error, float(level), "delong"))
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    """Holm's step-down adjustment, which bounds the chance of any false rejection."""
+    raw = np.array(p_values, np.float64)
+    order, adjusted = np.argsort(raw), np.empty_like(raw)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    return np.minimum(adjusted, 1)
 
 
 @untraced
@@ -44,54 +87,26 @@ def delong_test(
     return test
 
 
-@untraced
-def compare(
-    y_true: Any,
-    models: Any,
-    *,
-    level: float = 0.95,
-    pos_label: Any = None,
-    sample_weight: None = None,
-) -> Comparison:
-    """Rank models by AUC, with DeLong intervals and Holm-adjusted paired p-values.
-
-    `models` maps each name to scores of shape (n,), or is a data frame with a column for each
-    model. Each is sorted once. As in `delong_test`, rows are independent and unweighted.
-
-    >>> y = [0, 0, 0, 1, 1, 1]
-    >>> comparison = compare(y, {"old": [1, 4, 5, 2, 3, 6], "new": [1, 2, 4, 3, 5, 6]})
-    >>> comparison.models, round(comparison.p_value("new", "old"), 4)
-    (['new', 'old'], 0.2207)
-    >>> comparison.evaluations["new"].best("f1").threshold
-    3
-    """
-    level, models = check_level(level), check_models(models)
-    columns = {f"models[{name!r}]": scores for name, scores in models.items()}
-    checked = check_unweighted_columns(y_true, columns, sample_weight, pos_label)
-    counts, placements = {}, {}
-    for name, samples in zip(models, checked, strict=True):
-        counts[name], placements[name] = counts_and_placements(samples)
-    ranked = sorted(models, key=lambda name: -placements[name].twice_won)
-    evaluations = {name: Evaluation(counts[name]) for name in ranked}
-    intervals = {name: evaluations[name].roc_auc_interval(level) for name in ranked}
-    for name, interval in intervals.items():
-        if interval.high < 0.5:
-            warn(
-                f"The AUC interval of {name!r} lies below 0.5, so its scores probably point the "
-                "other way. Higher must mean positive: negate them, or check pos_label.",
-                UserWarning,
-            )
-    tests = {}
-    for a, b in itertools.combinations(ranked, 2):
-        difference, error = auc_difference(checked[0].positive, placements[a], placements[b])
-        tests[a, b] = paired_test(difference, error, level)
-        _warn_if_infinite(tests[a, b], repr(a), repr(b))
-    return Comparison(evaluations, intervals, tests, level)
-
-
 def _warn_if_infinite(test: PairedTest, a: str, b: str) -> None:
     if math.isinf(test.z):
         warn(
             f"The AUCs of {a} and {b} differ with no variance, as when one is perfect and the "
             "other constant. z is infinite, and the p-value of 0 overstates the evidence."
         )
+
+
+def check_unweighted_columns(
+    y_true: Any, columns: dict[str, Any], sample_weight: Any, pos_label: Any
+) -> list[Samples]:
+    """Samples for each column of scores, keyed by what errors call it. Labels are read once."""
+    if sample_weight is not None:
+        raise ValueError(
+            "DeLong's method is unweighted, so it takes no sample_weight. "
+            "Use fastroc.bootstrap and fastroc.bootstrap_difference for weighted rows."
+        )
+    y_true, *computed = compute_together(y_true, *columns.values())
+    checked = []
+    for name, scores in zip(columns, computed, strict=True):
+        checked.append(check_samples(y_true, scores, None, pos_label, score_name=name))
+        y_true, pos_label = checked[0].positive, None
+    return checked

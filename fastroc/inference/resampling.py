@@ -1,189 +1,126 @@
-"""Percentile bootstrap intervals."""
+"""A metric of each bootstrap resample, from one sort."""
 
-import contextlib
-import math
-from collections.abc import Callable, Iterator
-from functools import partial
-from typing import Any
+import threading
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastroc._engine.binary import ranked_counts
 from fastroc._engine.counts import Counts
-from fastroc._engine.resampling import Resampler, find_units, measure_resamples
-from fastroc._inputs.groups import check_groups
-from fastroc._inputs.inference import (
-    check_metric_value,
-    check_metrics,
-    check_resamples,
-    key_of_seed,
-)
-from fastroc._inputs.lazy import compute_together
-from fastroc._inputs.questions import check_level
-from fastroc._inputs.samples import Samples, check_samples
-from fastroc._inputs.tracing import untraced
-from fastroc._optional import needs_extra
-from fastroc._warnings import warn
-from fastroc.results.evaluation import Evaluation
-from fastroc.results.interval import Interval
+from fastroc._inputs.samples import Samples
+from fastroc._kernels import resampling
+from fastroc._threads import map_parts
 
-Metric = str | Callable[[Evaluation], float]
+# Ctrl-C and progress are seen between parts, so they are short.
+_ROWS_PER_PART = 1 << 19
+_RESAMPLES_PER_PART_OF_A_FUNCTION = 8
+# With fewer rows a function's time is mostly Python, and threads would only queue for the GIL.
+_ROWS_TO_THREAD_A_FUNCTION = 1 << 15
 
 
-@untraced
-def bootstrap(
-    y_true: Any,
-    y_score: Any,
-    metric: Metric = "roc_auc",
-    *,
-    resamples: int = 2000,
-    level: float = 0.95,
-    seed: Any = 0,
-    sample_weight: Any = None,
-    clusters: Any = None,
-    pos_label: Any = None,
-    progress: bool = False,
-) -> Interval:
-    """A metric of the rows, with its percentile bootstrap interval.
+class Units(NamedTuple):
+    """What a resample draws: rows within their class, or whole clusters."""
 
-    `y_true`, `y_score`, `sample_weight` and `clusters` have shape (n,). Each resample draws rows
-    within their class, and a drawn row keeps its weight. Where rows are not independent,
-    `clusters` names each row's user, patient or image, and those are drawn whole.
-
-    `metric` is "roc_auc", "average_precision", "ks", or a function from an `Evaluation` to a
-    number, which several threads may call at once. Resamples that lose a class, or whose metric
-    is NaN, are left out with a warning. A `seed` gives the same interval on any number of
-    threads; None gives a fresh one. `progress=True` shows a bar, and needs the "progress" extra.
-
-    >>> y, scores = [0, 0, 0, 0, 1, 1, 1, 1], [1, 2, 3, 6, 4, 5, 7, 8]
-    >>> interval = bootstrap(y, scores)
-    >>> interval.estimate, interval.low, interval.high
-    (0.875, 0.625, 1.0)
-    >>> bootstrap(y, scores, lambda ev: ev.at(5).recall).estimate
-    0.75
-    """
-    y_true, y_score, sample_weight, clusters = compute_together(
-        y_true, y_score, sample_weight, clusters
-    )
-    samples = check_samples(y_true, y_score, sample_weight, pos_label)
-    return _interval([samples], metric, sample_weight, clusters, resamples, level, seed, progress)
+    of_rows: np.ndarray  # uint32
+    strata: np.ndarray  # the bounds of the stretches of units that are drawn from separately
 
 
-@untraced
-def bootstrap_difference(
-    y_true: Any,
-    score_a: Any,
-    score_b: Any,
-    metric: Metric | tuple[Metric, Metric] = "roc_auc",
-    *,
-    resamples: int = 2000,
-    level: float = 0.95,
-    seed: Any = 0,
-    sample_weight: Any = None,
-    clusters: Any = None,
-    pos_label: Any = None,
-    progress: bool = False,
-) -> Interval:
-    """The metric of `score_a` less that of `score_b`, with its percentile bootstrap interval.
-
-    Each resample takes the same rows for both. `metric` may be a pair, one for each model, so that
-    each keeps its own threshold. The other arguments are those of `bootstrap`.
-
-    >>> y, a, b = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [10, 40, 50, 20, 30, 60]
-    >>> recalls = (lambda ev: ev.at(3).recall, lambda ev: ev.at(30).recall)
-    >>> round(bootstrap_difference(y, a, b, recalls).estimate, 3)
-    0.333
-    """
-    y_true, score_a, score_b, sample_weight, clusters = compute_together(
-        y_true, score_a, score_b, sample_weight, clusters
-    )
-    a = check_samples(y_true, score_a, sample_weight, pos_label, score_name="score_a")
-    b = check_samples(y_true, score_b, sample_weight, pos_label, score_name="score_b")
-    return _interval([a, b], metric, sample_weight, clusters, resamples, level, seed, progress)
-
-
-def _interval(
-    columns: list[Samples],
-    metric: Any,
-    sample_weight: Any,
-    clusters: Any,
-    resamples: int,
-    level: float,
-    seed: Any,
-    progress: bool,
-) -> Interval:
-    """Of one column's metric, or of the difference between two."""
-    metrics, key = check_metrics(metric, len(columns)), key_of_seed(seed)
-    resamples, level = check_resamples(resamples), check_level(level)
+def find_units(positive: np.ndarray, clusters: np.ndarray | None) -> Units:
+    """`clusters` numbers each row's cluster from 0, leaving no number out."""
     if clusters is not None:
-        clusters = check_groups(clusters, "clusters", columns[0], sample_weight)[1]
-    positive = columns[0].positive
-    units = find_units(positive, clusters)
-    models = [
-        Resampler(samples, units, each if isinstance(each, str) else partial(_resampled, each))
-        for samples, each in zip(columns, metrics, strict=True)
-    ]
-    estimate = _one_or_difference(
-        [_value(each, model.counts) for each, model in zip(metrics, models, strict=True)]
-    )
-    low = high = error = math.nan
-    if math.isnan(estimate):
-        warn("The metric is undefined on these rows, and so is its interval.")
-    elif _is_one_unit(units.of_rows[positive]) or _is_one_unit(units.of_rows[~positive]):
-        noun = "rows" if clusters is None else "clusters"
-        warn(f"The bootstrap needs two {noun} with each class, so its interval is undefined.")
+        return Units(clusters.astype(np.uint32), np.array([0, int(clusters.max()) + 1]))
+    rows, seen = len(positive), positive.cumsum(dtype=np.uint32)
+    # Positives count up from the first unit, and negatives down from the last.
+    of_rows = np.where(positive, seen - 1, np.arange(rows, dtype=np.uint32)[::-1] + seen)
+    return Units(of_rows, np.array([0, int(seen[-1]), rows]))
+
+
+class Resampler:
+    """One model's sorted rows, and the metric to take of them: a name, or a function of counts."""
+
+    def __init__(
+        self, samples: Samples, units: Units, metric: str | Callable[[Counts], float]
+    ) -> None:
+        self.metric = metric
+        self.counts, ranks = ranked_counts(samples)
+        ends = np.zeros((2, len(self.counts.tps)), np.uint32)
+        order, weights = np.empty_like(ranks), samples.weights
+        resampling.line_up(samples.positive, ranks, ends, order)
+        if weights is not None:
+            weights = weights[order].astype(np.float64, copy=False)
+        if isinstance(metric, str):
+            ends = _corners(ends, metric)
+        self._rows = units.of_rows[order], weights, ends
+
+    def scratch(self) -> list[np.ndarray]:
+        """The memory that `measure` works in. Each thread needs its own."""
+        (_, weights, ends), dtype = self._rows, self.counts.tps.dtype
+        rows = int(ends[:, -1].max())
+        # Narrow sums spare the cache. A row is drawn at most 255 times, so these fit.
+        running = np.empty(rows + 1, np.uint32 if weights is None and rows <= 1 << 24 else dtype)
+        return [running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.int64)]
+
+    def measure(self, draws: np.ndarray, scratch: list[np.ndarray]) -> np.ndarray:
+        """The metric for each row of `draws`, or NaN where a class was lost."""
+        values = np.full(len(draws), np.nan)
+        running, sums, kept = scratch
+        if isinstance(self.metric, str):
+            code = resampling.NAMED_METRICS.index(self.metric)
+            resampling.named_metric(code, draws, *self._rows, running, sums, values)
+            return values
+        tps, fps = sums
+        for index, times in enumerate(draws):
+            if resampling.recount(times, *self._rows, running, sums):
+                size = resampling.drop_empty(tps, fps, kept)
+                # Copies, as the function may keep what it is given.
+                thresholds, own = self.counts.thresholds.take(kept[:size]), sums[:, :size].copy()
+                counts = Counts(thresholds, own[0], own[1], self.counts.bfloat16)
+                values[index] = self.metric(counts)
+        return values
+
+
+def _corners(ends: np.ndarray, metric: str) -> np.ndarray:
+    """Drop the thresholds inside a run of one class. Only precision needs those among positives."""
+    gains = np.diff(ends, prepend=np.uint32(0)) > 0
+    gains[:, :-1] |= gains[:, 1:]  # Each class's rows at this threshold or the next.
+    gains[:, -1] = True
+    return ends.compress(gains[0] if metric == "average_precision" else gains.all(axis=0), axis=1)
+
+
+def measure_resamples(
+    models: list[Resampler],
+    units: Units,
+    resamples: int,
+    key: int,
+    report: Callable[[int], Any] | None = None,
+) -> np.ndarray:
+    """Each model's metric in each resample. `report` is told how many more of those are done.
+
+    A resample's draws follow from the key and its own number, whichever thread makes them.
+    """
+    values, rows = np.empty((len(models), resamples)), len(units.of_rows)
+    in_python = any(callable(model.metric) for model in models)
+    most = _RESAMPLES_PER_PART_OF_A_FUNCTION if in_python else resamples
+    step = min(max(_ROWS_PER_PART // rows, 1), most)
+    own, reporting = threading.local(), threading.Lock()
+
+    def run(start: int) -> None:
+        if not hasattr(own, "draws"):  # Large arrays made anew for each part cost page faults.
+            own.draws = np.empty((step, units.strata[-1]), np.uint8)
+            own.scratch = [model.scratch() for model in models]
+        draws = own.draws[: resamples - start]
+        resampling.draw(key, start, units.strata, draws)
+        for model, scratch, row in zip(models, own.scratch, values, strict=True):
+            row[start : start + step] = model.measure(draws, scratch)
+        if report is not None:
+            with reporting:
+                report(len(draws))
+
+    starts = range(0, resamples, step)
+    if in_python and rows < _ROWS_TO_THREAD_A_FUNCTION:
+        for start in starts:
+            run(start)
     else:
-        with _progress_bar(resamples) if progress else contextlib.nullcontext() as report:
-            values = measure_resamples(models, units, resamples, key, report)
-        low, high, error = _spread(_one_or_difference(values), level)
-    method = "bootstrap" if clusters is None else "cluster bootstrap"
-    return Interval(estimate, low, high, error, level, method)
-
-
-def _value(metric: Metric, counts: Counts) -> float:
-    ev = Evaluation(counts)
-    return getattr(ev, metric) if isinstance(metric, str) else check_metric_value(metric(ev))
-
-
-def _resampled(metric: Metric, counts: Counts) -> float:
-    try:
-        return _value(metric, counts)
-    except ValueError as error:  # Such as a limit of `best` that only the whole sample can keep.
-        error.add_note("This was on a resample. Have the metric return NaN to leave such ones out.")
-        raise
-
-
-def _one_or_difference(values: Any) -> Any:
-    with np.errstate(invalid="ignore"):  # Two infinite values have no difference.
-        return values[0] - values[1] if len(values) == 2 else values[0]
-
-
-def _is_one_unit(units: np.ndarray) -> bool:
-    return len(units) > 0 and units.min() == units.max()
-
-
-@contextlib.contextmanager
-def _progress_bar(resamples: int) -> Iterator[Callable[[int], Any]]:
-    with needs_extra("progress"):
-        from tqdm.auto import tqdm
-    with tqdm(total=resamples, desc="bootstrap", unit="resample") as bar:
-        yield bar.update
-
-
-def _spread(values: np.ndarray, level: float) -> tuple[float, float, float]:
-    """The ends of the interval, and the standard error."""
-    defined = values[~np.isnan(values)]
-    if missing := len(values) - len(defined):
-        warn(
-            f"{missing:,} of {len(values):,} resamples lost a class or had no value of the metric. "
-            "The interval leaves them out, and may be too narrow."
-        )
-    if len(defined) < 2:
-        return math.nan, math.nan, math.nan
-    # Ends that are observed values need no arithmetic, so a metric may be infinite. Counting in
-    # equally from both sides makes the interval of b - a the mirror of that of a - b.
-    defined.sort()
-    outside = max(int((len(defined) + 1) * (1 - level) / 2 + 1e-9) - 1, 0)
-    low, high = defined.item(outside), defined.item(-1 - outside)
-    if low == high:
-        warn("The bootstrap interval has no width. That does not make the metric certain.")
-    return low, high, float(defined.std(ddof=1)) if np.isfinite(defined).all() else math.inf
+        map_parts(run, starts)
+    return values

@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._inputs.columns import check_columns
-from fastroc._inputs.options import check_choice, check_multiclass_options
-from fastroc._inputs.training import check_one_number, check_round, check_some_defined
+from fastroc._inputs.errors import check_choice, refuse_first
+from fastroc._inputs.indicators import one_hot, positive_cells
 from fastroc._warnings import warn
-from fastroc.metrics.areas import average_precision_score, roc_auc_score
-from fastroc.metrics.groups import roc_auc_by_group
-from fastroc.metrics.multiclass import average_areas, one_vs_one
+from fastroc.ranking.areas import average_precision_score, roc_auc_score
+from fastroc.ranking.groups import roc_auc_by_group
+from fastroc.ranking.multiclass import (
+    average_areas,
+    check_multiclass_options,
+    check_one_number,
+    one_vs_one,
+)
 
 
 class Round(NamedTuple):
@@ -183,3 +188,31 @@ def _classes_present(
 ) -> tuple[Any, Any]:
     """Whether a positive counts, and whether a negative does."""
     return (positive & counted).any(axis), (~positive & counted).any(axis)
+
+
+def check_round(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Bools and scores of one shape. A label matrix admits raw margins, which do not sum to 1."""
+    if scores.ndim == 1:
+        if labels.max(initial=0) > 1:
+            remedy = (
+                "One score a row needs the labels 0 and 1. For more classes use an objective that "
+                "gives a score for each, such as multi:softprob in place of multi:softmax. "
+                "For graded relevance, pass labels > 0."
+            )
+            refuse_first("y_true", labels, labels > 1, "the label {}", remedy)
+        return positive_cells(labels), scores
+    if labels.size == scores.size:  # XGBoost flattens a label matrix.
+        return positive_cells(labels.reshape(scores.shape)), scores
+    marks = one_hot(labels, scores.shape[1])
+    return (marks[:, 1], scores[:, 1]) if scores.shape[1] == 2 else (marks, scores)
+
+
+def check_some_defined(defined: np.ndarray) -> None:
+    """Labels are the same in every round, and early stopping on NaN would keep the first."""
+    if not defined.any():
+        raise ValueError(
+            "The metric is undefined in every round, as the evaluation rows lack positives or "
+            "negatives. Use an evaluation set with both, such as a stratified split. XGBRanker "
+            "scores each query alone and can leave none out: drop such queries, or pass the metric "
+            "to xgboost.train as custom_metric, which leaves them out."
+        )

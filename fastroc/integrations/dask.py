@@ -10,17 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._engine import binary, ranges
-from fastroc._inputs import partitions as checks
-from fastroc._inputs.batches import check_max_bins
+from fastroc._engine import binary
 from fastroc._inputs.positives import Rule, greater_of_two, named_of_two
 from fastroc._inputs.samples import check_samples
-from fastroc._optional import needs_extra
-from fastroc._warnings import warn
-from fastroc.integrations._partitions import paired_partitions
-from fastroc.metrics.areas import NO_POSITIVES, ONE_CLASS
-from fastroc.results.evaluation import Evaluation
+from fastroc._warnings import needs_extra, warn
+from fastroc.integrations import _dask_checks as checks
+from fastroc.integrations import _dask_ranges as ranges
+from fastroc.integrations._dask_partitions import paired_partitions
+from fastroc.ranking.areas import NO_POSITIVES, ONE_CLASS
+from fastroc.ranking.evaluation import Evaluation
 from fastroc.streaming.accumulator import Accumulator
+from fastroc.streaming.batches import check_max_bins
 
 with needs_extra("dask"):
     import dask
@@ -114,7 +114,7 @@ def _merge(outcomes: list[checks.Outcome], pos_label: Any, max_bins: int | None)
 
 
 def _area(
-    kind: type[ranges.Area], partitions: list[Any], weighted: bool, pos_label: Any, rule: Rule
+    kind: type[ranges.RangeArea], partitions: list[Any], weighted: bool, pos_label: Any, rule: Rule
 ) -> float:
     """One pass checks the rows and samples their scores. A second shuffles them into ranges."""
     outcomes = dask.compute(*_attempts(_survey, partitions))
@@ -157,7 +157,7 @@ def _parcel(index: int, pieces: list[ranges.Piece]) -> pd.DataFrame:
     return pd.DataFrame({"range": np.arange(len(pieces)), "partition": index, "piece": packed})
 
 
-def _sweep(area: ranges.Area, parcels: pd.DataFrame) -> ranges.Sums | None:
+def _sweep(area: ranges.RangeArea, parcels: pd.DataFrame) -> ranges.Sums | None:
     # Pieces arrive in any order, and sums of weights depend on it.
     packed = parcels["piece"].array
     order = np.argsort(parcels["partition"].to_numpy())

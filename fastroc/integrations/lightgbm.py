@@ -8,7 +8,7 @@ Also set `metric="None"`, or LightGBM's default log loss stops the training too.
 import inspect
 from typing import Any
 
-from fastroc._optional import needs_extra
+from fastroc._warnings import needs_extra
 from fastroc.integrations._boosting import RoundAveragePrecision, RoundMetric, RoundRocAuc
 
 with needs_extra("lightgbm"):

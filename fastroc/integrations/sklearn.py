@@ -2,9 +2,9 @@
 
 from typing import Any, Self
 
-from fastroc._inputs.training import check_one_number
-from fastroc._optional import needs_extra
-from fastroc.metrics.areas import average_precision_score, roc_auc_score
+from fastroc._warnings import needs_extra
+from fastroc.ranking.areas import average_precision_score, roc_auc_score
+from fastroc.ranking.multiclass import check_one_number
 
 with needs_extra("sklearn"):
     from sklearn.metrics import make_scorer

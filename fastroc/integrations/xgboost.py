@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._optional import needs_extra
+from fastroc._warnings import needs_extra
 from fastroc.integrations._boosting import Round, RoundAveragePrecision, RoundMetric, RoundRocAuc
 
 with needs_extra("xgboost"):

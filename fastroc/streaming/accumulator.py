@@ -2,16 +2,15 @@
 
 from typing import Any, Self
 
-from fastroc._inputs.batches import check_batch, check_has_rows, check_max_bins
-from fastroc._inputs.chunks import is_large
 from fastroc._inputs.tensors import any_on_device
 from fastroc._inputs.tracing import call_untraced, is_traced, untraced
-from fastroc.results.evaluation import Evaluation
+from fastroc.ranking.evaluation import Evaluation
 from fastroc.streaming.base import Stream
-from fastroc.streaming.tally import Tally
+from fastroc.streaming.batches import check_batch, check_has_rows, check_max_bins, is_large
+from fastroc.streaming.scores import ScoreStore
 
 
-class Accumulator(Stream[Tally]):
+class Accumulator(Stream[ScoreStore]):
     """Collects batches of labels and scores, and evaluates all their rows together.
 
     The result is exact, and the same for any split or merge order. `max_bins` bounds memory
@@ -61,23 +60,28 @@ class Accumulator(Stream[Tally]):
         check_has_rows(self._contents.rows)
         return Evaluation(*self._contents.bins())
 
-    def _empty(self) -> Tally:
-        return Tally(self.max_bins)
+    def _empty(self) -> ScoreStore:
+        return ScoreStore(self.max_bins)
 
     def _with_batch(
-        self, tally: Tally, y_true: Any, y_score: Any, sample_weight: Any, ignore_index: int | None
-    ) -> Tally:
+        self,
+        tally: ScoreStore,
+        y_true: Any,
+        y_score: Any,
+        sample_weight: Any,
+        ignore_index: int | None,
+    ) -> ScoreStore:
         samples = check_batch(y_true, y_score, sample_weight, self.pos_label, ignore_index)
         return tally.with_rows(samples)
 
-    def _joined(self, other: Self) -> Tally:
+    def _joined(self, other: Self) -> ScoreStore:
         return self._contents.with_tally(other._contents)
 
-    def _columns(self) -> list[Tally]:
+    def _columns(self) -> list[ScoreStore]:
         return [self._contents]
 
     def _state(self) -> dict[str, Any]:
         return self._contents.state()
 
-    def _from_state(self, state: dict[str, Any]) -> Tally:
-        return Tally.from_state(self.max_bins, state)
+    def _from_state(self, state: dict[str, Any]) -> ScoreStore:
+        return ScoreStore.from_state(self.max_bins, state)

@@ -9,12 +9,13 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-from fastroc._inputs import chunks, tensors
-from fastroc._inputs.batches import check_mergeable
+from fastroc._inputs import tensors
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.tracing import call_untraced, is_traced, untraced
+from fastroc.streaming import batches
+from fastroc.streaming.batches import check_mergeable
+from fastroc.streaming.scores import ScoreStore
 from fastroc.streaming.state import seal, unseal
-from fastroc.streaming.tally import Tally
 
 Contents = TypeVar("Contents")
 
@@ -50,7 +51,7 @@ class Stream(abc.ABC, Generic[Contents]):
         """A new accumulator with the same settings."""
         return type(self)(**self._settings())
 
-    def tallies(self) -> list[Tally]:
+    def tallies(self) -> list[ScoreStore]:
         """The rows so far of each binary problem, for adapters that need areas but no curves."""
         self._settle()
         return self._columns()
@@ -107,7 +108,7 @@ class Stream(abc.ABC, Generic[Contents]):
             self._contents = self._with_any_batch(batch)
 
     def _with_any_batch(self, batch: Sequence[Any]) -> Contents:
-        if self.max_bins is not None and chunks.is_large(batch[1]):
+        if self.max_bins is not None and batches.is_large(batch[1]):
             # The checks copy labels and weights, so they too must see a chunk at a time. Only the
             # whole batch can tell the position of a bad value.
             with contextlib.suppress(ValueError):
@@ -117,7 +118,7 @@ class Stream(abc.ABC, Generic[Contents]):
     def _with_chunks(self, *batch: Any) -> Contents:
         *columns, ignore_index = batch
         contents = self._contents
-        for chunk in chunks.split_batch(columns, whole_rows=self._SCORE_MATRIX):
+        for chunk in batches.split_batch(columns, whole_rows=self._SCORE_MATRIX):
             contents = self._with_batch(contents, *chunk, ignore_index)
         return contents
 
@@ -154,7 +155,7 @@ class Stream(abc.ABC, Generic[Contents]):
         """Contents with the rows of both."""
 
     @abc.abstractmethod
-    def _columns(self) -> list[Tally]: ...
+    def _columns(self) -> list[ScoreStore]: ...
 
     @abc.abstractmethod
     def _state(self) -> dict[str, Any]: ...

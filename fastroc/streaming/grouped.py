@@ -7,17 +7,17 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from fastroc._engine.counts import read_only
-from fastroc._inputs.batches import check_batch, check_group_ids
 from fastroc._inputs.samples import Samples
 from fastroc.streaming.base import Stream
+from fastroc.streaming.batches import check_batch, check_group_ids
 from fastroc.streaming.buffer import GrowingArray
-from fastroc.streaming.tally import Tally
+from fastroc.streaming.scores import ScoreStore
 
 _NEVER = sys.maxsize  # Counts would lose each row's group, so the tally is never reviewed.
 
 
 class _Contents(NamedTuple):
-    tally: Tally
+    tally: ScoreStore
     groups: GrowingArray  # What lies past the tally's rows is not read.
 
     def group_ids(self) -> np.ndarray:
@@ -48,7 +48,7 @@ class GroupedRows(Stream[_Contents]):
         return views, read_only(self._contents.group_ids())
 
     def _empty(self) -> _Contents:
-        return _Contents(Tally(None, next_review=_NEVER), GrowingArray(np.empty(0, np.int64)))
+        return _Contents(ScoreStore(None, next_review=_NEVER), GrowingArray(np.empty(0, np.int64)))
 
     def _with_batch(
         self,
@@ -74,12 +74,12 @@ class GroupedRows(Stream[_Contents]):
         groups.write(tally.rows, other._contents.group_ids())
         return _Contents(tally.with_tally(other._contents.tally), groups)
 
-    def _columns(self) -> list[Tally]:
+    def _columns(self) -> list[ScoreStore]:
         return [self._contents.tally]
 
     def _state(self) -> dict[str, Any]:
         return {"groups": self._contents.group_ids().copy()} | self._contents.tally.state()
 
     def _from_state(self, state: dict[str, Any]) -> _Contents:
-        tally = replace(Tally.from_state(None, state), next_review=_NEVER)
+        tally = replace(ScoreStore.from_state(None, state), next_review=_NEVER)
         return _Contents(tally, GrowingArray(state["groups"]))

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from fastroc._inputs.batches import check_has_rows, check_max_bins, common_negative
-from fastroc._inputs.matrices import MatrixSamples, check_class_count, check_matrix_batch
 from fastroc._inputs.samples import Samples
 from fastroc._inputs.tracing import untraced
 from fastroc.streaming.base import Stream
+from fastroc.streaming.batches import check_has_rows, check_max_bins, common_negative
+from fastroc.streaming.matrices import MatrixSamples, check_class_count, check_matrix_batch
 from fastroc.streaming.per_class import OneVsRestEvaluation
-from fastroc.streaming.tally import Tally
+from fastroc.streaming.scores import ScoreStore
 
 # Small batches wait until they reach this many rows, so that an update does not loop over the
 # classes. Large ones are cut to it, so that their columns are read from the cache.
@@ -18,7 +18,7 @@ _BLOCK_ROWS = 2048
 
 
 class _Contents(NamedTuple):
-    tallies: tuple[Tally, ...] = ()  # one a class, from the first row on
+    tallies: tuple[ScoreStore, ...] = ()  # one a class, from the first row on
     waiting: tuple[MatrixSamples, ...] = ()  # copies of batches that the tallies lack so far
     waiting_rows: int = 0
     rows: int = 0
@@ -126,15 +126,15 @@ class OneVsRestAccumulator(Stream[_Contents]):
             negative_label=negative_label,
         )
 
-    def _tallies_for(self, contents: _Contents, classes: int) -> tuple[Tally, ...]:
+    def _tallies_for(self, contents: _Contents, classes: int) -> tuple[ScoreStore, ...]:
         check_class_count(len(contents.tallies) or classes, classes)
-        return contents.tallies or tuple(Tally(self.max_bins) for _ in range(classes))
+        return contents.tallies or tuple(ScoreStore(self.max_bins) for _ in range(classes))
 
     def _flush(self) -> _Contents:
         self._contents = self._contents.flushed()
         return self._contents
 
-    def _columns(self) -> list[Tally]:
+    def _columns(self) -> list[ScoreStore]:
         return list(self._flush().tallies)
 
     def _row_count(self) -> int:
@@ -153,7 +153,7 @@ class OneVsRestAccumulator(Stream[_Contents]):
             column, _, key = name.partition(".")
             columns.setdefault(column, {})[key] = value
         tallies = [
-            Tally.from_state(self.max_bins, columns[str(k)]) for k in range(state["classes"])
+            ScoreStore.from_state(self.max_bins, columns[str(k)]) for k in range(state["classes"])
         ]
         return _Contents(
             tuple(tallies),
@@ -163,7 +163,7 @@ class OneVsRestAccumulator(Stream[_Contents]):
         )
 
 
-def _dealt_out(tallies: tuple[Tally, ...], batch: MatrixSamples) -> tuple[Tally, ...]:
+def _dealt_out(tallies: tuple[ScoreStore, ...], batch: MatrixSamples) -> tuple[ScoreStore, ...]:
     """Tallies that each have their column of the batch too."""
     grown, weights, counted = list(tallies), batch.weights, batch.counted
     for start in range(0, len(batch.scores), _BLOCK_ROWS):

@@ -8,12 +8,12 @@ from typing import Any, get_args
 
 import numpy as np
 
-from fastroc._engine.bins import Bins, merge_bins
-from fastroc._inputs.options import check_choice
+from fastroc._engine.merge import BinnedCounts, merge_bins
+from fastroc._inputs.errors import check_choice
 from fastroc._warnings import warn
-from fastroc.metrics.multiclass import average_areas
-from fastroc.results.evaluation import Evaluation
-from fastroc.streaming.tally import Area, area_bounds
+from fastroc.ranking.evaluation import Evaluation
+from fastroc.ranking.multiclass import average_areas
+from fastroc.streaming.scores import Area, area_bounds
 
 AVERAGES = ("macro", "weighted", "micro", None)
 
@@ -26,7 +26,7 @@ class OneVsRestEvaluation(Sequence[Evaluation]):
     and is left out of the means, with a warning.
     """
 
-    def __init__(self, bins: Sequence[Bins], max_bins: int | None) -> None:
+    def __init__(self, bins: Sequence[BinnedCounts], max_bins: int | None) -> None:
         self._bins, self._max_bins = bins, max_bins
         self._classes = tuple(Evaluation(*own) for own in bins)
 

@@ -7,7 +7,7 @@
 0.75
 """
 
-from fastroc._optional import needs_extra
+from fastroc._warnings import needs_extra
 
 with needs_extra("torchmetrics"):
     from fastroc.integrations.torchmetrics.binary import (

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import numpy as np
 import torch
 
 _POS_LABEL_ADVICE = re.compile(r"(?<=\. )[^.]*\bpos_label\b[^.]*\.")
@@ -10,6 +11,25 @@ _TARGET_ADVICE = (
     "target must be bool, {0, 1} or {-1, 1}: pass target == label for the positive label, "
     "or name a label that marks rows to leave out with ignore_index."
 )
+
+
+def rows_of_tensors(
+    target: Any, preds: Any, weights: Any, classes: int, *, multilabel: bool
+) -> tuple[Any, Any, Any]:
+    """PyTorch's layout (N, classes, ...) as (rows, classes). No value is read."""
+    shape = tuple(preds.shape)
+    if len(shape) < 2 or shape[1] != classes:
+        raise ValueError(f"preds must have shape (N, {classes}, ...); got {shape}.")
+    rows = (shape[0], *shape[2:])
+    expected = {"target": shape if multilabel else rows, "sample_weight": rows}
+    for (name, wanted), values in zip(expected.items(), (target, weights), strict=True):
+        if values is not None and (found := tuple(np.shape(values))) not in (wanted, (*wanted, 1)):
+            raise ValueError(f"{name} must have shape {wanted}, to match preds; got {found}.")
+    if len(shape) == 2:
+        return target, preds, weights
+    preds = preds.movedim(1, -1).reshape(-1, classes)
+    target = target.movedim(1, -1).reshape(-1, classes) if multilabel else target.reshape(-1)
+    return target, preds, None if weights is None else weights.reshape(-1)
 
 
 def check_host_keywords(thresholds: Any, validate_args: Any) -> None:

@@ -13,7 +13,6 @@ from torchmetrics import Metric
 from torchmetrics.utilities.exceptions import TorchMetricsUserError
 from torchmetrics.utilities.plot import plot_single_or_multi_val
 
-from fastroc._inputs.batches import check_ignore_index
 from fastroc._inputs.tracing import call_untraced, is_traced, untraced
 from fastroc._warnings import warn
 from fastroc.integrations.torchmetrics.arguments import (
@@ -23,7 +22,8 @@ from fastroc.integrations.torchmetrics.arguments import (
 )
 from fastroc.integrations.torchmetrics.shards import StreamType
 from fastroc.integrations.torchmetrics.stored import STATE, StoredMetric
-from fastroc.streaming.tally import Area, Tally
+from fastroc.streaming.batches import check_ignore_index
+from fastroc.streaming.scores import Area, ScoreStore
 
 
 class MissingRowsError(TorchMetricsUserError, ValueError):
@@ -68,7 +68,7 @@ class StreamMetric(StoredMetric[StreamType]):
             self._saves_rows = state["_persistent"][STATE]
 
     @abc.abstractmethod
-    def _value(self, rows: StreamType, tallies: list[Tally]) -> float | np.ndarray:
+    def _value(self, rows: StreamType, tallies: list[ScoreStore]) -> float | np.ndarray:
         """The metric of an accumulator, whose tallies these are. NaN where undefined."""
 
     def _warn_if_undefined(self, areas: Any) -> Any:

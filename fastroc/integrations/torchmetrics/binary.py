@@ -5,14 +5,14 @@ from typing import Any
 
 from torch import Tensor
 
-from fastroc._inputs.options import check_choice, check_max_fpr
+from fastroc._inputs.errors import check_choice
 from fastroc.integrations.torchmetrics.arguments import with_batch_axis
 from fastroc.integrations.torchmetrics.base import StreamMetric
-from fastroc.metrics.groups import roc_auc_by_group
-from fastroc.results.groups import MEANS
+from fastroc.ranking.groups import MEANS, roc_auc_by_group
+from fastroc.ranking.partial import check_max_fpr
 from fastroc.streaming.accumulator import Accumulator
 from fastroc.streaming.grouped import GroupedRows
-from fastroc.streaming.tally import Tally
+from fastroc.streaming.scores import ScoreStore
 
 
 class _BinaryArea(StreamMetric[Accumulator]):
@@ -27,7 +27,7 @@ class _BinaryArea(StreamMetric[Accumulator]):
             preds, target, sample_weight = with_batch_axis(preds, target, sample_weight)
         self.accumulator.update(target, preds, sample_weight, ignore_index=self.ignore_index)
 
-    def _value(self, rows: Accumulator, tallies: list[Tally]) -> float:
+    def _value(self, rows: Accumulator, tallies: list[ScoreStore]) -> float:
         return self._warn_if_undefined(tallies[0].area(self._AREA))
 
 
@@ -46,7 +46,7 @@ class BinaryAUROC(_BinaryArea):
             check_max_fpr(max_fpr)
         self.max_fpr = max_fpr
 
-    def _value(self, rows: Accumulator, tallies: list[Tally]) -> float:
+    def _value(self, rows: Accumulator, tallies: list[ScoreStore]) -> float:
         if self.max_fpr in (None, 1) or rows.rows == 0:
             return super()._value(rows, tallies)
         return rows.compute().partial_auc(fpr=(0, self.max_fpr), standardized=True)
@@ -79,7 +79,7 @@ class GroupedAUROC(StreamMetric[GroupedRows]):
             )
         self.accumulator.update(target, preds, groups, sample_weight, self.ignore_index)
 
-    def _value(self, rows: GroupedRows, tallies: list[Tally]) -> float:
+    def _value(self, rows: GroupedRows, tallies: list[ScoreStore]) -> float:
         samples, groups = rows.compute()
         mean = math.nan
         if len(groups):

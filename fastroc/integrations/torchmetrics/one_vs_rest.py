@@ -6,15 +6,14 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from fastroc._inputs.arrays import is_tensor
-from fastroc._inputs.gpu_memory import copy_to_host, is_out_of_memory
-from fastroc._inputs.matrices import check_class_count, rows_of_tensors
-from fastroc._inputs.options import check_choice
-from fastroc.integrations.torchmetrics.arguments import with_batch_axis
+from fastroc._inputs.arrays import copy_to_host, is_out_of_memory, is_tensor
+from fastroc._inputs.errors import check_choice
+from fastroc.integrations.torchmetrics.arguments import rows_of_tensors, with_batch_axis
 from fastroc.integrations.torchmetrics.base import StreamMetric
+from fastroc.streaming.matrices import check_class_count
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
 from fastroc.streaming.per_class import AVERAGES, mean_of_defined
-from fastroc.streaming.tally import Tally
+from fastroc.streaming.scores import ScoreStore
 
 
 class _OneVsRestArea(StreamMetric[OneVsRestAccumulator]):
@@ -48,12 +47,12 @@ class _OneVsRestArea(StreamMetric[OneVsRestAccumulator]):
             rows = rows_of_tensors(target, preds, weights, self._classes, multilabel=multilabel)
         self.accumulator.update(*rows, ignore_index=self.ignore_index)
 
-    def _value(self, rows: OneVsRestAccumulator, tallies: list[Tally]) -> float | np.ndarray:
-        tallies = tallies or [Tally(None)] * self._classes
+    def _value(self, rows: OneVsRestAccumulator, tallies: list[ScoreStore]) -> float | np.ndarray:
+        tallies = tallies or [ScoreStore(None)] * self._classes
         check_class_count(self._classes, len(tallies))  # A checkpoint or a peer may have others.
         if self.average == "micro":
             exact = all(tally.exact for tally in tallies)
-            cells = Tally(None if exact else self.accumulator.max_bins)
+            cells = ScoreStore(None if exact else self.accumulator.max_bins)
             for tally in tallies:
                 cells.merge(tally)
             return self._warn_if_undefined(cells.area(self._AREA))

@@ -14,8 +14,13 @@ from torchmetrics.utilities.distributed import gather_all_tensors
 from fastroc._inputs.tracing import untraced
 from fastroc.integrations.torchmetrics import shards
 from fastroc.integrations.torchmetrics.arguments import fit_advice
-from fastroc.integrations.torchmetrics.ranks import gather_device, own_rank
-from fastroc.integrations.torchmetrics.shards import Restored, Shard, StreamType
+from fastroc.integrations.torchmetrics.shards import (
+    Restored,
+    Shard,
+    StreamType,
+    gather_device,
+    own_rank,
+)
 
 STATE = "accumulator"
 

@@ -1,0 +1,1 @@
+"""Metrics of predicted labels, and the table of rates."""

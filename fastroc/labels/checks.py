@@ -1,0 +1,176 @@
+"""The arguments of a metric of predicted labels."""
+
+import numbers
+import reprlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastroc._inputs.arrays import (
+    as_array,
+    as_array_or_encoded,
+    as_column,
+    check_length,
+    check_not_empty,
+)
+from fastroc._inputs.classes import encode, encode_labels, places_among
+from fastroc._inputs.columns import check_row_weights
+from fastroc._inputs.errors import check_choice
+from fastroc._inputs.factorize import DictionaryEncoded, look_up
+from fastroc._inputs.indicators import is_sparse, marked_cells
+from fastroc._inputs.lazy import compute_together
+from fastroc._inputs.shapes import check_same_order
+
+_AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
+
+
+class Predictions(NamedTuple):
+    """Columns of one length, whose values are yet to be checked, or matrices of one shape."""
+
+    true: Any  # an array, a DictionaryEncoded column or a sparse matrix
+    pred: Any
+    weights: np.ndarray | None  # float32 or float64, and zero is allowed
+    multilabel: bool
+
+
+def check_predictions(
+    y_true: Any, y_pred: Any, sample_weight: Any, *, allow_multilabel: bool = True
+) -> Predictions:
+    y_true, y_pred, sample_weight = compute_together(y_true, y_pred, sample_weight)
+    (true, true_rows), (pred, pred_rows) = (
+        _read_labels(y_true, "y_true"),
+        _read_labels(y_pred, "y_pred"),
+    )
+    multilabel = true_rows.ndim == 2
+    if true_rows.shape != pred_rows.shape:
+        if multilabel or pred_rows.ndim == 2:
+            raise ValueError(
+                f"y_true has shape {true_rows.shape} but y_pred has shape {pred_rows.shape}. "
+                "Pass one label a row in both, or indicator matrices of one shape. "
+                "To turn a matrix of scores into labels, take its argmax(axis=1)."
+            )
+        check_length(pred_rows, "y_pred", len(true_rows))
+    if multilabel and not allow_multilabel:
+        raise ValueError(
+            f"This metric takes one label a row, and y_true has shape {true.shape}. "
+            "Take argmax(axis=1) of one-hot labels, or pass one column at a time."
+        )
+    if multilabel:
+        check_same_order(y_true, y_pred, "y_pred")
+    rows = true_rows.shape[0]
+    check_not_empty(rows)
+    return Predictions(true, pred, check_row_weights(sample_weight, rows)[0], multilabel)
+
+
+def check_no_overflow(cells: np.ndarray, rounded: np.ndarray) -> None:
+    """Integer sums that wrapped around lie 2**64 or more from the same sums in floats."""
+    if (np.abs(rounded - cells) > 2**62).any():
+        raise ValueError("sample_weight sums to more than int64 holds. Convert it to floats.")
+
+
+def encode_together(predictions: Predictions) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The sorted classes of both columns, and the index of each true and predicted label."""
+    of_true, true = encode_labels(predictions.true, "y_true")
+    of_pred, pred = encode_labels(predictions.pred, "y_pred")
+    # Python compares numbers of different types exactly, where NumPy may round them.
+    dtype = of_true.dtype if of_true.dtype == of_pred.dtype else object
+    try:
+        classes, places = encode(np.concatenate([of_true, of_pred], dtype=dtype), "labels")
+    except ValueError as error:
+        raise ValueError(
+            f"y_true has the labels {reprlib.repr(of_true.tolist())} and y_pred "
+            f"{reprlib.repr(of_pred.tolist())}. Use one kind of label in both."
+        ) from error
+    if len(of_true) < len(classes):
+        true = look_up(places[: len(of_true)], true)
+    if len(of_pred) < len(classes):
+        pred = look_up(places[len(of_true) :], pred)
+    return classes, true, pred
+
+
+def places_of_labels(classes: list[Any], labels: list[Any]) -> np.ndarray:
+    """`places_among`, but as in scikit-learn's rates a number names the text that spells it."""
+    if labels and isinstance(labels[0], str) != isinstance(classes[0], str):
+        classes, labels = list(map(str, classes)), list(map(str, labels))
+    return places_among(classes, labels)
+
+
+def check_indicators(predictions: Predictions, *, keep_values: bool = False) -> tuple[Any, Any]:
+    """Both matrices as bools: dense, or in CSR form if either is sparse."""
+    true = marked_cells(predictions.true, "y_true", keep_values)
+    pred = marked_cells(predictions.pred, "y_pred", keep_values)
+    sparse = next((type(matrix) for matrix in (true, pred) if is_sparse(matrix)), None)
+    return (true, pred) if sparse is None else (sparse(true), sparse(pred))
+
+
+def check_labels(labels: Any) -> list[Any]:
+    return as_column(as_array(labels, "labels"), "labels").tolist()
+
+
+def check_column_numbers(labels: Any, columns: int) -> list[int]:
+    chosen = check_labels(labels)
+    if not all(label in range(columns) for label in chosen):
+        raise ValueError(
+            f"For indicator matrices, labels are column numbers from 0 to {columns - 1}; "
+            f"got {reprlib.repr(chosen)}."
+        )
+    return [int(label) for label in chosen]
+
+
+def check_warn_for(warn_for: Any) -> None:
+    if not isinstance(warn_for, tuple | list | set):
+        raise ValueError(f"warn_for must be a tuple, list or set of names; got {warn_for!r}.")
+
+
+def check_zero_division(zero_division: Any) -> float | None:
+    """The value of an undefined rate, or None for 0 with a warning."""
+    if isinstance(zero_division, str) and zero_division == "warn":
+        return None
+    if isinstance(zero_division, numbers.Real):
+        value = float(zero_division)
+        if value in (0, 1) or value != value:
+            return value
+    raise ValueError(f"zero_division must be 'warn', 0, 1 or NaN; got {zero_division!r}.")
+
+
+def check_average(average: Any, multilabel: bool) -> None:
+    check_choice("average", average, _AVERAGES)
+    if average == ("binary" if multilabel else "samples"):
+        kind = "indicator matrices" if multilabel else "one label a row"
+        others = tuple(option for option in _AVERAGES if option != average)
+        raise ValueError(f"average={average!r} does not apply to {kind}. Use one of {others}.")
+
+
+def check_pos_label(classes: list[Any], pos_label: Any) -> int:
+    """The index of the positive class, or `len(classes)` if no row has it."""
+    if len(classes) > 2:
+        raise ValueError(
+            f"The labels are multiclass, {reprlib.repr(classes)}, but average='binary'. "
+            "Choose average='micro', 'macro', 'weighted' or None."
+        )
+    if pos_label in classes:
+        return classes.index(pos_label)
+    if len(classes) == 2 or not isinstance(pos_label, int | str | numbers.Real | np.bool_):
+        raise ValueError(f"pos_label={pos_label!r} is not a valid label. Use one of {classes}.")
+    return places_of_labels(classes, [pos_label]).item()
+
+
+def check_some_are_true(labels: list[Any], places_of_true: np.ndarray) -> None:
+    if not (places_of_true < len(labels)).any():
+        raise ValueError(
+            f"At least one of labels must occur in y_true; got {reprlib.repr(labels)}."
+        )
+
+
+def _read_labels(values: Any, name: str) -> tuple[Any, Any]:
+    """A column or a matrix of two or more columns, and an array of the same shape."""
+    if type(values) is not np.ndarray and is_sparse(values):
+        if values.ndim != 2 or values.shape[1] < 2:
+            raise TypeError(f"A sparse {name} needs two or more columns; got {values.shape}.")
+        return values, values
+    array = as_array_or_encoded(values, name)
+    if isinstance(array, DictionaryEncoded):
+        return array, array.codes
+    if array.ndim != 1 and (array.ndim > 2 or array.shape[1] < 2):
+        array = as_column(array, name)
+    return array, array

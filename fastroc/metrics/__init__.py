@@ -1,1 +1,0 @@
-"""The public functions: check once, call the engine, shape the answer."""

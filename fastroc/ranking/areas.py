@@ -1,0 +1,195 @@
+"""Areas under the ROC and precision-recall curves, as drop-ins for scikit-learn's."""
+
+import functools
+import reprlib
+from typing import Any
+
+import numpy as np
+
+from fastroc._engine import binary, device, many
+from fastroc._inputs.arrays import as_array
+from fastroc._inputs.columns import (
+    Columns,
+    check_columns,
+    check_probabilities,
+    is_matrix,
+    row_shape,
+)
+from fastroc._inputs.errors import check_choice
+from fastroc._inputs.lazy import compute_together
+from fastroc._inputs.positives import greater_of_two, named_of_two
+from fastroc._inputs.samples import Samples, check_samples
+from fastroc._inputs.tracing import untraced
+from fastroc._warnings import warn
+from fastroc.ranking.multiclass import (
+    AVERAGES,
+    average_areas,
+    check_multiclass_options,
+    one_vs_one,
+    one_vs_rest,
+)
+from fastroc.ranking.partial import check_max_fpr, partial_auc
+
+ONE_CLASS = "Only one class is present in y_true, so its AUC is undefined."
+NO_POSITIVES = "No positive class is found in y_true, so its average precision is set to 0."
+
+
+@untraced
+def roc_auc_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    average: str | None = "macro",
+    sample_weight: Any = None,
+    max_fpr: float | None = None,
+    multi_class: str = "raise",
+    labels: Any = None,
+    pos_label: Any = None,
+) -> Any:
+    """The exact area under the ROC curve: how often a positive outscores a negative.
+
+    Args:
+        y_true: Labels of shape (n,), or a multilabel matrix of 0 and 1 of shape (n, k).
+        y_score: Scores of shape (n,) for binary labels, higher for the positive class.
+            Otherwise shape (n, k); multiclass rows are probabilities that sum to 1.
+        average: Over a matrix: "macro", "weighted" by positives, "micro" (all cells pooled),
+            "samples" (an AUC a row; multilabel only), or None for an array of shape (k,).
+        sample_weight: Weights of shape (n,), 0 or more.
+        max_fpr: Gives the standardised area up to this false positive rate. Not for multiclass.
+        multi_class: "ovr" (one against the rest) or "ovo" (each pair). Multiclass needs one.
+        labels: The sorted classes of a multiclass `y_score`, if `y_true` lacks some.
+        pos_label: The positive one of two labels. The default is the greater.
+
+    With one class the area is NaN, and an `UndefinedMetricWarning` says so.
+
+    >>> roc_auc_score([0, 1, 0, 1], [0.2, 0.9, 0.6, 0.5])
+    0.75
+    """
+    if average not in AVERAGES or multi_class not in ("raise", "ovr", "ovo"):
+        check_choice("average", average, AVERAGES)
+        check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
+    of_one = binary.roc_auc if max_fpr is None else _partial_measure(max_fpr)
+    if is_matrix(y_score) and _has_many_problems(y_true, y_score):
+        if pos_label is not None:
+            raise ValueError("pos_label is for binary labels. Leave it out for a score matrix.")
+        y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
+        if is_matrix(y_true):
+            columns, multi_class = check_columns(y_true, y_score, sample_weight, average), "ovr"
+        else:
+            # The columns first: naming a multi_class is no remedy where they are not classes.
+            columns = check_columns(y_true, y_score, sample_weight, average, labels)
+            check_multiclass_options(multi_class, average, max_fpr, sample_weight)
+            every_row = columns.scores if sample_weight is None else as_array(y_score, "y_score")
+            check_probabilities(every_row, y_score)
+        return _auc_of_columns(columns, multi_class, average, of_one)
+    area = None
+    if max_fpr is None:
+        area = device.attempt(device.roc_auc, y_true, y_score, sample_weight, pos_label)
+    if area is None:
+        area = of_one(
+            check_samples(
+                y_true,
+                y_score,
+                sample_weight,
+                pos_label,
+                drop_in_rule=greater_of_two,
+                sort_next=True,
+            )
+        )
+    if area != area:
+        warn(ONE_CLASS)
+    return area
+
+
+@untraced
+def average_precision_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    average: str | None = "macro",
+    pos_label: Any = 1,
+    sample_weight: Any = None,
+) -> Any:
+    """The precision at each positive's score, averaged: the step sum under the curve.
+
+    Args:
+        y_true: Labels of shape (n,), or a multilabel matrix of 0 and 1 of shape (n, k).
+        y_score: Scores of shape (n,) for binary labels, else (n, k) in the classes' sorted order.
+        average: As for `roc_auc_score`.
+        pos_label: The positive one of two labels.
+        sample_weight: Weights of shape (n,), 0 or more.
+
+    Without positives the result is 0, with a warning.
+
+    >>> average_precision_score([0, 1, 0, 1], [0.2, 0.9, 0.6, 0.1])
+    0.75
+    """
+    if average not in AVERAGES:
+        check_choice("average", average, AVERAGES)
+    if is_matrix(y_score) and _has_many_problems(y_true, y_score):
+        if pos_label != 1:
+            raise ValueError("pos_label is for binary labels. Leave it at 1 for a score matrix.")
+        y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
+        columns = check_columns(y_true, y_score, sample_weight, average)
+        areas, weights = one_vs_rest(
+            columns, average, binary.average_precision, many.column_average_precisions
+        )
+        if np.isnan(areas).any():
+            message = (
+                f"No positive class is found in {_undefined_part(areas, average)}, "
+                "so average precision is set to 0 there."
+            )
+            warn(NO_POSITIVES if average == "micro" else message, UserWarning)
+        return average_areas(np.nan_to_num(areas), weights, average)
+    area = device.attempt(device.average_precision, y_true, y_score, sample_weight, pos_label)
+    if area is None:
+        area = binary.average_precision(
+            check_samples(
+                y_true, y_score, sample_weight, pos_label, drop_in_rule=named_of_two, sort_next=True
+            )
+        )
+    if area != area:
+        warn(NO_POSITIVES, UserWarning)
+        return 0.0
+    return area
+
+
+def _has_many_problems(y_true: Any, y_score: Any) -> bool:
+    """Two columns beside one label a row are a binary `predict_proba`, which is refused."""
+    return is_matrix(y_true) or row_shape(y_score) != (2,)
+
+
+def _auc_of_columns(columns: Columns, multi_class: str, average: str | None, of_one: Any) -> Any:
+    of_each: Any = many.column_aucs
+    if of_one is not binary.roc_auc:
+        of_each = functools.partial(many.column_by_column, measure=of_one)
+    areas, weights = (
+        one_vs_one(columns)
+        if multi_class == "ovo"
+        else one_vs_rest(columns, average, of_one, of_each)
+    )
+    if np.isnan(areas).any():
+        message = (
+            f"There are no positives or no negatives in {_undefined_part(areas, average)}, so the "
+            "AUC is undefined there."
+        )
+        if average == "macro":
+            message += " For the AUCs of the others, pass average=None."
+        warn(ONE_CLASS if multi_class == "ovo" or average == "micro" else message)
+    return average_areas(areas, weights, average)
+
+
+def _undefined_part(areas: np.ndarray, average: str | None) -> str:
+    undefined = np.flatnonzero(np.isnan(areas)).tolist()
+    if average == "samples":
+        return f"{len(undefined):,} of the rows of y_true"
+    return f"y_true for the columns {reprlib.repr(undefined)} of y_score"
+
+
+def _partial_measure(max_fpr: float) -> Any:
+    check_max_fpr(max_fpr)
+
+    def standardized_area(samples: Samples) -> float:
+        return partial_auc(binary.threshold_counts(samples), fpr=(0, max_fpr), standardized=True)
+
+    return binary.roc_auc if max_fpr == 1 else standardized_area

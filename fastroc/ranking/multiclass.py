@@ -1,0 +1,73 @@
+"""Areas over a matrix of scores, averaged as scikit-learn averages them."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from fastroc._engine import many
+from fastroc._inputs.columns import Columns
+from fastroc._inputs.errors import check_choice
+from fastroc._inputs.samples import Samples
+
+AVERAGES = ("macro", "weighted", "micro", "samples", None)
+_MULTICLASS_AVERAGES = {"ovr": ("macro", "weighted", "micro", None), "ovo": ("macro", "weighted")}
+
+
+def average_areas(
+    areas: np.ndarray, weights: np.ndarray | None, average: str | None
+) -> float | np.ndarray:
+    """The areas themselves, their "macro" mean, or a mean in which weight 0 excuses a NaN."""
+    if average is None:
+        return areas
+    if average == "macro" or weights is None:
+        return float(areas.sum()) / len(areas)
+    counted = weights > 0
+    if not counted.any():
+        return 0.0
+    return float(np.average(areas[counted], weights=weights[counted].astype(np.float64)))
+
+
+def one_vs_rest(
+    columns: Columns,
+    average: str | None,
+    of_one: Callable[[Samples], float],
+    of_each: Callable[[Columns], many.Areas],
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """The areas that `average` is over, and their weights."""
+    if average == "micro":
+        return np.array([of_one(columns.pooled())]), None
+    if average == "samples":
+        return of_each(columns.rows()).area, columns.weights
+    return of_each(columns)[:2]
+
+
+def one_vs_one(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+    """Hand and Till's AUC of each pair of classes, and the pair's rows."""
+    aucs, sizes = many.one_vs_one_aucs(columns)
+    if len(sizes) < 2:
+        return np.array([math.nan]), sizes
+    first, second = np.triu_indices(len(sizes), 1)
+    return (aucs[first, second] + aucs[second, first]) / 2, sizes[first] + sizes[second]
+
+
+def check_multiclass_options(
+    multi_class: str, average: str | None, max_fpr: float | None, sample_weight: Any
+) -> None:
+    if max_fpr not in (None, 1):
+        raise ValueError("max_fpr is for binary and multilabel y_true, not for multiclass.")
+    if multi_class == "raise":
+        raise ValueError("A multiclass y_score needs multi_class='ovr' or multi_class='ovo'.")
+    if multi_class == "ovo" and average is None:
+        raise NotImplementedError("multi_class='ovo' has no AUC for each class. Give an average.")
+    check_choice(
+        f"With multi_class={multi_class!r}, average", average, _MULTICLASS_AVERAGES[multi_class]
+    )
+    if multi_class == "ovo" and sample_weight is not None:
+        raise ValueError("multi_class='ovo' takes no sample_weight. Use multi_class='ovr'.")
+
+
+def check_one_number(average: str | None) -> None:
+    if average is None:
+        raise ValueError("A training metric is one number, so average cannot be None. Use 'macro'.")

@@ -1,1 +1,0 @@
-"""What the public functions return: formulas over counts."""
