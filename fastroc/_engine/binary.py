@@ -1,12 +1,12 @@
-"""What the engine can tell of one column of scores. Areas are NaN where undefined."""
+"""What the engine can tell of one column of scores, and the route that each input takes.
 
-import math
-from collections.abc import Callable
-from typing import Any
+Areas are NaN where undefined. A route that may not apply returns None.
+"""
 
 import numpy as np
 
-from fastroc._engine.buckets import BucketRange, Buckets, by_score
+from fastroc._engine import within
+from fastroc._engine.buckets import by_score
 from fastroc._engine.counts import (
     ChunkedCounts,
     Counts,
@@ -18,47 +18,49 @@ from fastroc._engine.counts import (
     roc_auc_of,
     weighted_auc_of_ranges,
 )
-from fastroc._engine.ordered import Ordered, room_for_rows, sort_range
-from fastroc._engine.shortcuts import auc_if_sorted, auc_of_few, quick_counts
+from fastroc._engine.keys import KEY_FORMATS, are_narrow, refuse_scores, score_bits, scores_of
+from fastroc._engine.ordered import Ordered
 from fastroc._inputs.samples import Samples
-from fastroc._kernels import pairs, sweep
-from fastroc._kernels.areas import precision_word_sums, weighted_precision_sums
-from fastroc._kernels.precisions import precision_workspace, probe_precisions
+from fastroc._kernels import shortcuts
 from fastroc._kernels.shortcuts import ALL_PAIRS_ROWS
-from fastroc._threads import part_count
+from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices, thread_count
+
+_INT64: np.dtype = np.dtype(np.int64)
+_FLOAT64: np.dtype = np.dtype(np.float64)
 
 
 def roc_auc(samples: Samples) -> float:
-    positive, scores, weights, _, _, _ = samples
-    rows = len(scores)
-    if weights is None:
-        if rows <= ALL_PAIRS_ROWS:
-            return auc_of_few(positive, scores)
-        if (area := auc_if_sorted(positive, scores)) is not None:
+    if samples.weights is None:
+        if len(samples.scores) <= ALL_PAIRS_ROWS:
+            return _auc_of_few(samples.positive, samples.scores)
+        if (area := _auc_if_sorted(samples.positive, samples.scores)) is not None:
             return area
-    if counts := quick_counts(samples):
+    if counts := _counts_without_sort(samples):
         return roc_auc_of(counts)
-    if weights is not None:
-        ranges = weighted_aucs(by_score(samples, weights))
-        return ranges.item(2) if len(ranges) == 1 else weighted_auc_of_ranges(*ranges.T[::-1])
-    buckets = by_score(samples)
-    won = twice_u_within(buckets)
-    if len(won) == 1:
-        negatives = buckets.bounds.item(1)
-        return auc_of_pairs(won.item(), rows - negatives, negatives)
-    return auc_of_ranges(won, *buckets.sizes().T[::-1])
+    buckets = by_score(samples, samples.weights)
+    if samples.weights is not None:
+        negatives, positives, aucs = within.weighted_aucs(buckets).T
+        return (
+            aucs.item() if buckets.is_single else weighted_auc_of_ranges(aucs, positives, negatives)
+        )
+    twice_u = within.twice_u_of_each(buckets)
+    if buckets.is_single:
+        _, middle, rows = buckets.bounds.tolist()
+        return auc_of_pairs(twice_u.item(), rows - middle, middle)
+    negatives, positives = buckets.sizes().T
+    return auc_of_ranges(twice_u, positives, negatives)
 
 
 def average_precision(samples: Samples) -> float:
-    if counts := quick_counts(samples):
+    if counts := _counts_without_sort(samples):
         return average_precision_of(counts)
     buckets = by_score(samples, samples.weights)
-    if len(buckets.bounds) == 3:
-        first, second = precision_sums(buckets, None).tolist()[0]
+    if buckets.is_single:
+        first, second = within.precision_sums(buckets, None).tolist()[0]
         positives = len(samples.scores) - buckets.bounds.item(1)
     else:
-        totals = class_totals(buckets)
-        first, second = precision_sums(buckets, totals).sum(axis=0).tolist()
+        totals = within.class_totals(buckets)
+        first, second = within.precision_sums(buckets, totals).sum(axis=0).tolist()
         positives = totals[:, 1].sum().item()
     if samples.weights is None:
         return precision_of_words(first, second, positives)
@@ -66,11 +68,11 @@ def average_precision(samples: Samples) -> float:
 
 
 def threshold_counts(samples: Samples) -> Counts:
-    return quick_counts(samples) or Ordered(samples).counts()
+    return _counts_without_sort(samples) or Ordered(samples).counts()
 
 
 def chunked_counts(samples: Samples) -> ChunkedCounts:
-    return (quick_counts(samples) or Ordered(samples)).in_chunks()
+    return (_counts_without_sort(samples) or Ordered(samples)).in_chunks()
 
 
 def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
@@ -79,93 +81,76 @@ def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
     return ordered.counts(), ordered.ranks()
 
 
-def twice_u_within(buckets: Buckets) -> np.ndarray:
-    """Twice the Mann-Whitney U of each bucket."""
-    keys, pieces, rows = buckets.keys, buckets.pieces, buckets.bounds.item(-1)
-    twice_u = np.zeros(len(buckets.bounds) // 2, np.int64)
-    if len(twice_u) == 1:
-        pairs.count_pairs(keys, pieces, 0, pairs.pair_workspace(keys, rows), twice_u)
-        return twice_u
-
-    def count(own: BucketRange) -> None:
-        if own.is_tie:
-            twice_u[own.first] = math.prod(np.diff(own.bounds).tolist())
-        else:
-            work = pairs.pair_workspace(keys, own.largest)
-            pairs.count_pairs(keys, pieces, own.first, work, twice_u[own.first : own.end])
-
-    # Nothing is kept of a bucket, so a range need not fit the cache.
-    buckets.map_ranges(count, 2 * part_count(rows) - 1)
-    return twice_u
+def _auc_of_few(positive: np.ndarray, scores: np.ndarray) -> float:
+    bits, flip = score_bits(scores)
+    twice_u, negatives = shortcuts.count_every_pair(bits, flip, positive)
+    if negatives < 0:
+        refuse_scores(scores)
+    return auc_of_pairs(twice_u, len(scores) - negatives, negatives)
 
 
-def weighted_aucs(buckets: Buckets) -> np.ndarray:
-    """(negatives, positives, AUC) of each bucket, whose payload is the weights."""
-    results = np.zeros((len(buckets.bounds) // 2, 3))
-
-    def measure(own: BucketRange) -> None:
-        if own.is_tie:
-            results[own.first] = *_range_weights(buckets, own), 0.5
-        else:
-            _sort_and_sweep(buckets, own, sweep.weighted_aucs, results)
-
-    buckets.map_ranges(measure)
-    return results
-
-
-def class_totals(buckets: Buckets) -> np.ndarray:
-    """(negatives, positives) of each bucket, whose payload is the weights or None."""
-    if buckets.payload is None:
-        return buckets.sizes()
-    totals = np.zeros(len(buckets.bounds) - 1)
-
-    def add_up(own: BucketRange) -> None:
-        totals[2 * own.first : 2 * own.end] = _range_weights(buckets, own)
-
-    buckets.map_ranges(add_up)
-    return totals.reshape(-1, 2)
+def _auc_if_sorted(positive: np.ndarray, scores: np.ndarray) -> float | None:
+    """By Mann and Whitney's sum of ranks, for more than a few rows."""
+    probe = scores[:: len(scores) // 8].tolist()
+    if sorted(probe) not in (probe, probe[::-1]):
+        return None
+    (bits, flip), positive = score_bits(scores), np.ascontiguousarray(positive)
+    sums = map_parts(
+        lambda part: shortcuts.sum_sorted_ranks(bits, flip, positive, part.start, part.stop),
+        row_slices(len(bits)),
+    )
+    totals, counts, falling = zip(*sums, strict=True)
+    if min(counts) < 0:
+        return None
+    positives, negatives = sum(counts), len(bits) - sum(counts)
+    twice_earlier = (sum(totals) - positives * (positives - 1)) % 2**64  # The kernel's sums wrap.
+    twice_u = 2 * positives * negatives - twice_earlier if falling[0] else twice_earlier
+    return auc_of_pairs(twice_u, positives, negatives)
 
 
-def precision_sums(buckets: Buckets, totals: np.ndarray | None) -> np.ndarray:
-    """Each bucket's two terms of average precision. The payload is the weights or None.
-
-    With their `class_totals` the buckets are one ranking; without, each stands alone.
-    """
-    keys, weighted = buckets.keys, buckets.payload is not None
-    before: np.ndarray = np.zeros((len(buckets.bounds) // 2, 2), "f8" if weighted else "i8")
-    sums = np.zeros(before.shape, before.dtype)
-    if totals is not None:
-        totals[:-1].cumsum(axis=0, out=before[1:])
-
-    def add_up(own: BucketRange) -> None:
-        if own.is_tie and totals is not None:
-            fps, tps = (before[own.first] + totals[own.first])[:, None]
-            of_curve: Any = weighted_precision_sums if weighted else precision_word_sums
-            sums[own.first] = of_curve(tps, fps, before.item(own.first, 1))
-            return
-        if not weighted:
-            work, rest = precision_workspace(keys, own.largest), slice(own.first, own.end)
-            if probe_precisions(keys, buckets.pieces, own.first, work, before[rest], sums[rest]):
-                return
-        _sort_and_sweep(buckets, own, sweep.precision_sums, before, sums)
-
-    buckets.map_ranges(add_up)
-    return sums
+def _counts_without_sort(samples: Samples) -> Counts | None:
+    """Of a few rows, or of many unweighted ones that have few distinct scores."""
+    scores, weights = samples.scores, samples.weights
+    if (rows := len(scores)) > ALL_PAIRS_ROWS:
+        return _histogram_counts(samples) if weights is None and rows >= ROWS_PER_THREAD else None
+    (bits, flip), kind = score_bits(scores), _INT64
+    if weights is not None:
+        weights, kind = weights.astype(_FLOAT64, copy=False), _FLOAT64
+    distinct, tps, fps = np.empty(rows, bits.dtype), np.empty(rows, kind), np.empty(rows, kind)
+    size = shortcuts.count_few(bits, flip, samples.positive, weights, distinct, tps, fps)
+    if size < 0:
+        refuse_scores(scores)
+    if size < rows:
+        distinct, tps, fps = distinct[:size], tps[:size], fps[:size]
+    return Counts(scores_of(distinct, scores.dtype), tps, fps, samples.bfloat16)
 
 
-def _range_weights(buckets: Buckets, own: BucketRange) -> np.ndarray:
-    """The weight in each slot."""
-    totals = np.empty(len(own.bounds) - 1)
-    assert buckets.payload is not None
-    sweep.sum_slots(buckets.payload, buckets.pieces, 2 * own.first, totals)
-    return totals
+def _histogram_counts(samples: Samples) -> Counts | None:
+    positive, scores = np.ascontiguousarray(samples.positive), samples.scores
+    probe = scores[:: len(scores) // 64].tolist()
+    if len(set(probe)) > len(probe) - 3:
+        return None
+    parts, entries = row_slices(len(scores), thread_count()), 1 << shortcuts.HISTOGRAM_BITS
+    seen = np.zeros((len(parts), entries), KEY_FORMATS[scores.dtype.char][0])
+    sizes = np.zeros((len(parts), 2 * entries), np.uint32)
 
+    def fill(at: int) -> bool:
+        own, labels, room = scores[parts[at]], positive[parts[at]], entries // 4
+        step = ROWS_PER_THREAD if are_narrow(own) else len(own)
+        for start in range(0, len(own), step):
+            bits = score_bits(own[start : start + step])[0]
+            room = shortcuts.add_to_histogram(bits, labels[start:], seen[at], sizes[at], room)
+            if room < 0:
+                return False
+        return True
 
-def _sort_and_sweep(
-    buckets: Buckets, own: BucketRange, kernel: Callable[..., None], *tables: np.ndarray
-) -> None:
-    """`kernel` gets the sorted rows, room for a bucket's counts, and its part of each table."""
-    rows = room_for_rows(buckets, own.bounds.item(-1) - own.bounds.item(0))
-    sort_range(buckets, own, rows)
-    tps, fps = np.empty(own.largest, tables[0].dtype), np.empty(own.largest, tables[0].dtype)
-    kernel(*rows, own.bounds, tps, fps, *[table[own.first : own.end] for table in tables])
+    if not all(map_parts(fill, range(len(parts)))):
+        return None
+    used = np.flatnonzero(sizes != 0)
+    distinct = scores_of(seen.take(used >> 1), scores.dtype)
+    if not np.isfinite(distinct).all():
+        return None
+    # Each entry becomes one row, whose weight is its size.
+    rows = Samples(used & 1 == 1, distinct, sizes.take(used).astype(np.float64))
+    thresholds, tps, fps, _ = Ordered(rows).counts()
+    return Counts(thresholds, tps.astype(np.int64), fps.astype(np.int64), samples.bfloat16)

@@ -52,6 +52,14 @@ class Buckets(NamedTuple):
     payload: np.ndarray | None  # a weight or a number for each row, moved along with its key
     ties: tuple[int, ...] = ()  # the buckets that are known to hold one score
 
+    @property
+    def size(self) -> int:
+        return len(self.bounds) // 2
+
+    @property
+    def is_single(self) -> bool:
+        return len(self.bounds) // 2 == 1
+
     def sizes(self) -> np.ndarray:
         """(negatives, positives) of each bucket."""
         return np.subtract(self.bounds[1:], self.bounds[:-1], dtype=np.int64).reshape(-1, 2)
@@ -62,7 +70,7 @@ class Buckets(NamedTuple):
         Without a number of `parts`, a range has about `CHUNK_ROWS` rows or fewer, or one bucket.
         """
         bounds, rows = self.bounds, self.bounds.item(-1)
-        if len(bounds) == 3:
+        if self.is_single:
             return [work(BucketRange(0, 1, bounds, rows))]
         starts = bounds[::2]
         parts = parts or max(part_count(rows), rows // CHUNK_ROWS)

@@ -54,7 +54,7 @@ class Counts(NamedTuple):
 
 
 class ChunkedCounts(NamedTuple):
-    """Counts that come a stretch at a time, so that they need never leave the cache.
+    """Counts that come a chunk at a time, so that they need never leave the cache.
 
     `read(index)` gives the points `edges[index]:edges[index + 1]`, and the neighbour on each side
     if there is one. The threshold of the earlier neighbour is undefined.
@@ -126,13 +126,13 @@ def roc_auc_of(counts: Counts) -> float:
 
 
 def average_precision_of(counts: Counts) -> float:
-    _, tps, fps, _ = counts
+    tps, fps = counts.tps, counts.fps
     positives = tps.item(-1)
     if counts.weighted or positives + fps.item(-1) > MAX_ROWS:
         return precision_of_areas(*areas.weighted_precision_sums(tps, fps, 0.0))
     if len(tps) < ROWS_PER_THREAD:
         return precision_of_words(*areas.precision_word_sums(tps, fps, 0), positives)
-    words = _over_parts(lambda *sums: areas.precision_word_sums(*sums[:3]), tps, fps)
+    words = _over_parts(lambda tps, fps, tp, _: areas.precision_word_sums(tps, fps, tp), tps, fps)
     high, low = map(sum, zip(*words, strict=True))
     return precision_of_words(high, low, positives)
 

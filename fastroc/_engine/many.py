@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastroc._engine import binary
+from fastroc._engine import binary, within
 from fastroc._engine.buckets import Buckets, by_column
 from fastroc._engine.counts import precision_of_words
 from fastroc._inputs.columns import Columns
@@ -26,17 +26,17 @@ class Areas(NamedTuple):
 
 def bucket_aucs(buckets: Buckets) -> Areas:
     if buckets.payload is not None:
-        negatives, positives, aucs = binary.weighted_aucs(buckets).T.copy()
+        negatives, positives, aucs = within.weighted_aucs(buckets).T.copy()
         return Areas(aucs, positives, negatives)
     negatives, positives = buckets.sizes().T.copy()
     with np.errstate(invalid="ignore"):
-        aucs = binary.twice_u_within(buckets) / (2 * positives * negatives)
+        aucs = within.twice_u_of_each(buckets) / (2 * positives * negatives)
     return Areas(aucs, positives, negatives)
 
 
 def bucket_average_precisions(buckets: Buckets) -> Areas:
-    negatives, positives = binary.class_totals(buckets).T
-    first, second = binary.precision_sums(buckets, None).T
+    negatives, positives = within.class_totals(buckets).T
+    first, second = within.precision_sums(buckets, None).T
     with np.errstate(invalid="ignore"):
         if buckets.payload is None:
             return Areas(precision_of_words(first, second, positives), positives, negatives)

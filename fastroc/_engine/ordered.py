@@ -64,7 +64,7 @@ def _copy_tie(buckets: Buckets, own: BucketRange, rows: SortedRows) -> int:
 
 
 class Ordered:
-    """The rows, cut into stretches that are not empty and split no tie.
+    """The rows, cut into chunks that are not empty and split no tie.
 
     If `numbered`, `sources` tells where each row stood in the samples.
     """
@@ -81,21 +81,21 @@ class Ordered:
             return stop - start, *sort_range(buckets, own, ordered.after(start))
 
         sums = zip(*buckets.map_ranges(sort), strict=True)
-        # The rows, the distinct scores and the positives before each stretch, and last in all.
+        # The rows, the distinct scores and the positives before each chunk, and last in all.
         self.edges, self.points, tps = ([0, *itertools.accumulate(sizes)] for sizes in sums)
         self.sources = payload
         self._weights = None if numbered else payload
         if numbered and weights is not None:
             self._weights = weights[payload].astype(_FLOAT64, copy=False)
-        self.before: list[tuple[Any, Any]]  # (tp, fp) before each stretch, likewise
+        self.before: list[tuple[Any, Any]]  # (tp, fp) before each chunk, likewise
         if self._weights is None:
             self.before = [(tp, row - tp) for row, tp in zip(self.edges, tps, strict=True)]
         else:
             # One running sum rounds as scikit-learn's does, which decides what points curves drop.
             self.before = [(0.0, 0.0)]
             for start, stop in itertools.pairwise(self.edges):
-                stretch = self.positive[start:stop], self._weights[start:stop]
-                self.before.append(sweep.add_weights(*stretch, *self.before[-1]))
+                chunk = self.positive[start:stop], self._weights[start:stop]
+                self.before.append(sweep.add_weights(*chunk, *self.before[-1]))
 
     def counts(self) -> Counts:
         thresholds, tps, fps = self._room_for_counts(self.points[-1])
@@ -122,7 +122,7 @@ class Ordered:
         return ranks
 
     def _read(self, index: int) -> Counts:
-        """As `ChunkedCounts.read`: the sweep runs on through the next stretch's first tie."""
+        """As `ChunkedCounts.read`: the sweep runs on through the next chunk's first tie."""
         size, stop = self.points[index + 1] - self.points[index], self.edges[index + 1]
         if stop < len(self.bits):
             size, tie = size + 1, self.bits[stop]

@@ -26,9 +26,21 @@ class _UnoptimisedLibrary(codegen.CPUCodeLibrary):
         self._final_module.link_in(module)
 
     def finalize(self) -> None:
-        for library in dict.fromkeys(self._linking_libraries):
-            self._final_module.link_in(library._get_module_for_linking(), preserve=True)
         self._finalized = True
+
+    def _with_callees(self) -> llvm.ModuleRef:
+        """Each is linked once, here, and not into every function on the way."""
+        module, seen, waiting = self._final_module, {self}, list(self._linking_libraries)
+        while waiting:
+            if (library := waiting.pop(0)) in seen:
+                continue
+            seen.add(library)
+            if isinstance(library, _UnoptimisedLibrary):
+                module.link_in(library._final_module, preserve=True)
+                waiting += library._linking_libraries
+            else:
+                module.link_in(library._get_module_for_linking(), preserve=True)
+        return module
 
 
 class _StopAtIR(compiler.Compiler):
@@ -87,8 +99,7 @@ class Function(registry.CPUDispatcher):
                 library, description, result.environment, result.call_helper, release_gil=True
             )
         library.add_linking_library(result.library)
-        library.finalize()
-        module = library._final_module
+        module = library._with_callees()
         exports = {
             description.llvm_cpython_wrapper_name: machine_code.ENTRY,
             context.get_env_name(description): machine_code.ENVIRONMENT,
@@ -111,7 +122,7 @@ def _check_hooks() -> None:
     """An override that Numba no longer calls would go unnoticed until a kernel ran."""
     for own in (_UnoptimisedLibrary, _StopAtIR, Function):
         for name, member in vars(own).items():
-            if callable(member) and name not in ("lower", "load"):
+            if callable(member) and name not in ("lower", "load", "_with_callees"):
                 getattr(own.__base__, name)
     _ = Function._insert, Function.typeof_pyval, _dynfunc.make_function
 

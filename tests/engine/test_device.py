@@ -1,6 +1,6 @@
 """The GPU route against the host's. Without a GPU, the same code runs on CPU tensors."""
 
-import sys
+import inspect
 
 import numpy as np
 import pytest
@@ -22,7 +22,7 @@ def on_device(device, monkeypatch):
     def call(function, y, s, w=None):
         y, s, w = (None if x is None else torch.as_tensor(x, device=device) for x in (y, s, w))
         with monkeypatch.context() as patch:
-            patch.delattr(sys.modules[function.__module__], "check_samples")
+            patch.delitem(inspect.unwrap(function).__globals__, "check_samples")
             return function(y, s, sample_weight=w)
 
     return call
