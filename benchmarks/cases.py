@@ -19,12 +19,19 @@ class Case(NamedTuple):
     shapes: bool = False  # Also timed on every input shape and label dtype.
     slow: bool = False  # Left out of a quick run.
     tensors: bool = False  # fastroc too is given tensors.
+    single: bool = False  # Timed one call at a time, each after other work.
+
+
+def _as_users_call(
+    title: str, task: str, make: Callable[..., Data], floor: float, goal: float
+) -> Case:
+    return Case(f"One call, 10M: {title}", task, make, 10 * M, floor, goal, slow=True, single=True)
 
 
 CASES = [
-    Case("AUC, 10M float32", "auc", binary, 10 * M, 20, 40, shapes=True),
-    Case("AUC, 10M float64", "auc", float64, 10 * M, 12, 25, shapes=True, slow=True),
-    Case("AUC, 1M float32", "auc", binary, M, 12, 25, shapes=True),
+    Case("AUC, 10M float32", "auc", binary, 10 * M, 20, 100, shapes=True),
+    Case("AUC, 10M float64", "auc", float64, 10 * M, 12, 60, shapes=True, slow=True),
+    Case("AUC, 1M float32", "auc", binary, M, 12, 40, shapes=True),
     Case("AUC, 1M float64", "auc", float64, M, 9, 18, shapes=True),
     Case("AUC, 10,000 rows", "auc", binary, 10_000, 6, 10, shapes=True),
     Case("AUC, 100 rows", "auc", binary, 100, 1.5, 3, shapes=True),
@@ -35,16 +42,24 @@ CASES = [
     Case("AUC, 1M float32, weighted", "weighted auc", data.weighted, M, 5, 10),
     Case("ROC curve, 1M float32", "roc curve", binary, M, 12, 25, shapes=True),
     Case("Precision-recall curve, 1M float32", "pr curve", binary, M, 12, 25, shapes=True),
-    Case("Average precision, 1M float32", "average precision", binary, M, 10, 20, shapes=True),
+    Case("Average precision, 1M float32", "average precision", binary, M, 10, 30, shapes=True),
     Case("F1, 1M int64 labels", "f1", data.predicted, M, 4, 8),
-    Case("evaluate, then AUC, AP, KS and best F1, 1M", "summary", binary, M, 1),
+    Case("evaluate, then AUC, AP, KS and best F1, 1M", "summary", binary, M),
     Case("One-vs-rest AUC, 50,000 x 100", "one-vs-rest", data.multiclass, 50_000, 15, 30),
     Case("One-vs-rest AUC, scors in a loop", "one-vs-rest, looped", data.multiclass, 50_000, 1),
     Case("AUC by group, 1M rows, 20,000 groups", "groups", data.grouped, M, 5, 10),
     Case("Paired DeLong test, 1M", "delong", data.two_models, M, 15, 40),
     Case("Bootstrap AUC, 100,000 x 1,000", "bootstrap", binary, 100_000, 20, 60, slow=True),
-    Case("Stream of 1M in batches of 1,024", "stream", binary, M, 8, 20),
+    Case("Stream of 1M in batches of 1,024", "stream", binary, M, 8, 25),
     Case("Stream of 1M, torchmetrics class", "torchmetrics stream", binary, M, 3, 8, tensors=True),
+    _as_users_call("AUC of a predict_proba column", "auc", data.proba_column, 28, 50),
+    _as_users_call("weighted AUC", "weighted auc", data.users_weighted, 18, 30),
+    _as_users_call("AUC of four decimals", "auc", data.four_decimals, 22, 40),
+    _as_users_call(
+        "average precision, mostly zeros", "average precision", data.mostly_zeros, 6, 12
+    ),
+    _as_users_call("AUC by 500,000 ids", "groups", data.user_ids, 8, 15),
+    _as_users_call("AUC by 500,000 text ids", "groups", data.text_ids, 4, 8),
     Case("AUC, 10M float32 on a CUDA GPU", "auc on a gpu", data.on_gpu, 10 * M, 2, 5, tensors=True),
 ]
 

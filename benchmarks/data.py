@@ -99,6 +99,52 @@ def two_models(rows: int) -> Data:
     return replace(data, other=data.s + 0.05 * noise)
 
 
+def as_users_have_it(rows: int) -> Data:
+    """int64 labels, a tenth of them positive, and float64 probabilities."""
+    rng = np.random.default_rng(0)
+    y = (rng.random(rows) < 0.1).astype(np.int64)
+    y[:2] = 0, 1
+    return Data(y, sigmoid(rng.standard_normal(rows) + y - 2.5))
+
+
+def proba_column(rows: int) -> Data:
+    data = as_users_have_it(rows)
+    return replace(data, s=np.column_stack([1 - data.s, data.s])[:, 1])
+
+
+def users_weighted(rows: int) -> Data:
+    return replace(as_users_have_it(rows), w=np.random.default_rng(1).random(rows) + 0.5)
+
+
+def four_decimals(rows: int) -> Data:
+    data = as_users_have_it(rows)
+    return replace(data, s=data.s.round(4))
+
+
+def mostly_zeros(rows: int) -> Data:
+    data = as_users_have_it(rows)
+    return replace(data, s=np.where(data.s > np.quantile(data.s, 0.9), data.s, 0))
+
+
+def user_ids(rows: int) -> Data:
+    """A twentieth as many random 64-bit ids as rows. Their activity is log-normal."""
+    rng, users = np.random.default_rng(1), max(rows // 20, 1)
+    activity = rng.lognormal(sigma=1.2, size=users)
+    which = np.append(
+        np.arange(users), rng.choice(users, rows - users, p=activity / activity.sum())
+    )
+    ids = rng.integers(2**63, size=users)[rng.permutation(which)]
+    return replace(as_users_have_it(rows), other=ids)
+
+
+def text_ids(rows: int) -> Data:
+    """The same as text, in a Polars column."""
+    import polars
+
+    data = user_ids(rows)
+    return replace(data, other="user-" + polars.Series(data.other).cast(polars.String))
+
+
 def on_gpu(rows: int) -> Data:
     return replace(binary(rows), device="cuda")
 

@@ -27,7 +27,8 @@ def summary(d: Data) -> tuple[float, ...]:
 
 
 def auc_by_group(d: Data) -> np.ndarray:
-    _, group, rows = np.unique(d.other, return_inverse=True, return_counts=True)
+    keys = d.other if isinstance(d.other, np.ndarray) else d.other.rank("dense").to_numpy()
+    _, group, rows = np.unique(keys, return_inverse=True, return_counts=True)
     overall = rankdata(group * (len(d.s) + 1) + rankdata(d.s, "dense"))
     within = overall - (rows.cumsum() - rows)[group]
     positives = np.bincount(group, d.y)

@@ -136,7 +136,6 @@ def _shape_rows(every: list[Contest]) -> list[dict[str, str]]:
 
 def _times(c: Contest) -> dict[str, str]:
     seconds = {"fastroc": c.ours.get(""), **c.others}
-    seconds.pop("three plain AUC calls", None)
     return {name: duration(s) + " (inexact)" * (name in c.errors) for name, s in seconds.items()}
 
 

@@ -16,7 +16,7 @@ from benchmarks.data import Data, as_given, as_polars, as_polars_float64, as_ten
 
 Call = Callable[[Any, Data], Any]
 
-YARDSTICKS = ("np.sort", "three plain AUC calls")  # They do other work, so are not checked.
+YARDSTICKS = ("np.sort",)  # It does other work, so is not checked.
 RESAMPLES = 1000
 
 
@@ -35,7 +35,6 @@ LIBRARIES = {
     "polars": Library("polars", as_polars),
     "pauc": Library("pauc"),
     "np.sort": Library("numpy"),
-    "three plain AUC calls": Library("fastroc"),
 }
 
 
@@ -55,6 +54,15 @@ def _torch_stream(module: str, d: Data, **options: Any) -> float:
 def _summary(m: Any, d: Data) -> tuple[float, ...]:
     ev = m.evaluate(d.y, d.s, sample_weight=d.w, pos_label=d.pos_label)
     return ev.roc_auc, ev.average_precision, ev.ks, ev.best("f1").f1
+
+
+def _torch_summary(m: Any, d: Data) -> tuple[float, ...]:
+    """All four from one ROC curve, so that it too sorts once."""
+    fpr, tpr = (rate.double() for rate in m.binary_roc(d.s, d.y, validate_args=False)[:2])
+    positives = d.y.sum().item()
+    tp, fp = tpr[1:] * positives, fpr[1:] * (len(d.y) - positives)
+    auc, precision = (fpr.diff() * (tpr[1:] + tpr[:-1])).sum() / 2, tpr.diff() @ (tp / (tp + fp))
+    return auc, precision, (tpr - fpr).abs().max(), (2 * tp / (tp + fp + positives)).max()
 
 
 def _bootstrap(m: Any, d: Data) -> tuple[float, float]:
@@ -138,7 +146,8 @@ TASKS: dict[str, dict[str, Call]] = {
     },
     "summary": {
         "fastroc": _summary,
-        "three plain AUC calls": lambda m, d: [m.roc_auc_score(d.y, d.s) for _ in range(3)],
+        "scikit-learn": lambda m, d: references.summary(d),
+        "torchmetrics": _torch_summary,
     },
     "one-vs-rest": {
         "fastroc": lambda m, d: m.roc_auc_score(d.y, d.s, multi_class="ovr"),
@@ -183,7 +192,6 @@ TASKS: dict[str, dict[str, Call]] = {
 
 # For the tasks that scikit-learn takes no part in. Any other of those is a plain AUC.
 _REFERENCES: dict[str, Callable[[Data], Any]] = {
-    "summary": references.summary,
     "one-vs-rest, looped": references.one_vs_rest,
     "groups": references.auc_by_group,
     "delong": references.delong_z,

@@ -11,7 +11,7 @@ import fastroc
 from benchmarks import rivals
 from benchmarks.cases import CASES, M, own_cases
 from benchmarks.data import SHAPES, as_tensors, load
-from benchmarks.timing import MODES, clock, measure, slug
+from benchmarks.timing import MODES, clock, measure, measure_single_calls, slug
 
 # Rivals keep the bool labels that suit them, so each is timed once for all three dtypes.
 LABEL_DTYPES = {"int64 labels": np.int64, "float labels": np.float64}
@@ -28,6 +28,8 @@ def pytest_generate_tests(metafunc):
         variants = ["", "one thread", *(LABEL_DTYPES if others else [])]
         runs += [(case, first, "fastroc", variant) for variant in variants]
         libraries = list(rivals.TASKS[case.task])
+        if case.single:  # It gives the reference answer, and is the slowest by far.
+            libraries = [name for name in libraries if name != "scikit-learn"]
         runs += [(case, first, library, "") for library in libraries[1:]]
         if others and case.rows >= 10 * M:
             libraries.remove("scikit-learn")  # The slowest by far: once is enough.
@@ -52,6 +54,8 @@ def test_speed(benchmark, mode, pytestconfig, case, shape, library, variant):
 
     rows = min(case.rows, mode.most_rows)
     data, expected = data_and_answer(case, shape, rows)
+    if case.single and library != "fastroc":  # Rivals keep the labels and layout that suit them.
+        data = replace(data, y=data.y.astype(bool), s=np.ascontiguousarray(data.s))
     if variant in LABEL_DTYPES:
         data = replace(data, y=data.y.astype(LABEL_DTYPES[variant]))
     if library == "fastroc" and case.tensors:
@@ -71,7 +75,7 @@ def test_speed(benchmark, mode, pytestconfig, case, shape, library, variant):
         del result
         if library == "fastroc" or seconds < 0.5:  # The first call may have compiled or imported.
             _, seconds = clock(call)
-        measure(benchmark, call, seconds, mode)
+        (measure_single_calls if case.single else measure)(benchmark, call, seconds, mode)
 
     benchmark.group = slug(case.title, shape)
     benchmark.extra_info.update(

@@ -5,6 +5,10 @@ import time
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
+_EVICTING_FLOATS = 1 << 24  # Four times a large processor cache.
+
 
 class Mode(NamedTuple):
     seconds: float  # Spent on timing one call, unless its rounds take longer.
@@ -31,6 +35,19 @@ def measure(benchmark: Any, call: Callable[[], Any], seconds: float, mode: Mode)
     least = 1 if seconds > 1 else mode.least_rounds
     rounds = max(least, int(mode.seconds / (seconds * iterations)))
     benchmark.pedantic(call, rounds=rounds, iterations=iterations)
+
+
+def measure_single_calls(
+    benchmark: Any, call: Callable[[], Any], seconds: float, mode: Mode
+) -> None:
+    """Time calls that each find cold caches and sleeping threads, as a user's one call does."""
+
+    def other_work() -> None:
+        np.ones(min(_EVICTING_FLOATS, 10 * mode.most_rows)).sum()
+        time.sleep(mode.seconds / 10)
+
+    rounds = mode.least_rounds * (1 if seconds > 0.3 else 3)
+    benchmark.pedantic(call, setup=other_work, rounds=rounds)
 
 
 def slug(*words: str) -> str:
