@@ -13,16 +13,14 @@ from fastroc.labels.agreement import (
     matthews_corrcoef,
 )
 from fastroc.labels.class_rates import (
-    f1_score,
     false_positive_rate,
-    fbeta_score,
-    precision_recall_fscore_support,
     precision_score,
     recall_score,
     specificity_score,
 )
+from fastroc.labels.f_scores import f1_score, fbeta_score, precision_recall_fscore_support
 from fastroc.ranking.areas import average_precision_score, roc_auc_score
-from fastroc.ranking.confusion import Confusion
+from fastroc.ranking.confusion import BestConfusion, Confusion
 from fastroc.ranking.curve_points import DetCurve, PrecisionRecallCurve, RocCurve
 from fastroc.ranking.curves import (
     auc,
@@ -42,6 +40,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "Accumulator",
+    "BestConfusion",
     "Comparison",
     "Confusion",
     "DetCurve",

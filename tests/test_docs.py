@@ -1,5 +1,6 @@
 """The examples in README.md, docs/ and the docstrings all run."""
 
+import ast
 import doctest
 import importlib
 import os
@@ -22,6 +23,16 @@ def script_of(markdown):
         script += "\n" * (markdown.count("\n", 0, block.start(1)) - script.count("\n"))
         script += textwrap.dedent(block[1])
     return script
+
+
+def doctests_of(module, source):
+    """Read from the source, as doctest passes over names that another module publishes."""
+    parser = doctest.DocTestParser()
+    for node in ast.walk(ast.parse(source)):
+        documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+        if documented and (text := ast.get_docstring(node, clean=False)):
+            name, line = getattr(node, "name", module.__name__), node.body[0].lineno - 1
+            yield parser.get_doctest(text, vars(module), name, module.__file__, line)
 
 
 def skip_for_a_missing_library(output):
@@ -73,9 +84,12 @@ def test_docstrings(name, tmp_path, monkeypatch, capsys):
     except ImportError as error:
         skip_for_a_missing_library(str(error))
         raise
+    source = Path(module.__file__).read_text(encoding="utf-8")
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    failed, attempted = doctest.testmod(module, verbose=False, optionflags=flags)
+    runner = doctest.DocTestRunner(verbose=False, optionflags=flags)
+    for test in doctests_of(module, source):
+        runner.run(test)
     output = capsys.readouterr().out
     skip_for_a_missing_library(output)
-    assert not failed, output
-    assert attempted, "doctest did not find the module's examples."
+    assert not runner.failures, output
+    assert runner.tries == len(re.findall(r"^ *>>> ", source, re.MULTILINE)), "Some did not run."

@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 # Each part imports only itself and the parts of earlier rows.
 ROWS = [
-    ("_moved", "_threads", "_warnings"),
+    ("_moved", "_threads", "_types", "_warnings"),
     ("_kernels",),
     ("_inputs",),
     ("_engine",),

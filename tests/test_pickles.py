@@ -1,6 +1,9 @@
-"""What an earlier release pickled opens whole, wherever its classes live now."""
+"""What an earlier release pickled opens whole, and new pickles name only public paths."""
 
+import io
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -88,3 +91,42 @@ def test_stored_accumulators_carry_on():
     binary.update(["spam"], [0.5])
     per_class.update(np.eye(3), np.eye(3))
     assert (binary.rows, per_class.rows) == (40_041, 43)
+
+
+def names_in(data):
+    """The `(module, name)` of everything of fastroc's that a pickle imports."""
+    names = []
+
+    class Recorder(pickle.Unpickler):
+        def find_class(self, module, name):
+            names.append((module, name))
+            return super().find_class(module, name)
+
+    Recorder(io.BytesIO(data)).load()
+    return [(module, name) for module, name in names if module.startswith("fastroc")]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_new_pickle_names_only_public_paths(name, fresh):
+    for result in (fresh[name], opened(name)):
+        names = names_in(pickle.dumps(result))
+        assert {module for module, _ in names} == {"fastroc"}
+        assert {name.partition(".")[0] for _, name in names} <= set(fastroc.__all__)
+
+
+def test_a_stored_best_threshold_still_refuses_an_interval(fresh):
+    with pytest.raises(ValueError, match="best chose"):
+        pickle.loads(pickle.dumps(fresh["confusion_best"])).interval("recall")
+
+
+@pytest.mark.parametrize("name", ["accumulator_exact", "comparison", "one_vs_rest_evaluation"])
+def test_old_pickles_open_before_fastroc_is_imported(name, fresh):
+    script = "import pickle, sys; print(repr(pickle.load(sys.stdin.buffer)), end='')"
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        input=FILES[name].read_bytes(),
+        cwd=Path(__file__).parents[1],
+        capture_output=True,
+    )
+    assert done.returncode == 0, done.stderr.decode()
+    assert done.stdout.decode().splitlines() == repr(fresh[name]).splitlines()

@@ -6,7 +6,7 @@ import math
 import numbers
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,41 +15,70 @@ from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import Samples, check_groups, check_samples
 from fastroc._inputs.tracing import untraced
 from fastroc._kernels.resampling import NAMED_METRICS
+from fastroc._types import (
+    ArrayLike,
+    Seed,
+)
 from fastroc._warnings import needs_extra, warn
 from fastroc.inference.resampling import Resampler, find_units, measure_resamples
 from fastroc.ranking.evaluation import Evaluation
 from fastroc.ranking.interval import Interval, check_level
 
-Metric = str | Callable[[Evaluation], float]
+Metric = Literal["roc_auc", "average_precision", "ks"] | Callable[[Evaluation], float]
 
 MAX_RESAMPLES = 10**8  # Their values take 8 bytes each for a model.
 
 
 @untraced
 def bootstrap(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     metric: Metric = "roc_auc",
     *,
     resamples: int = 2000,
     level: float = 0.95,
-    seed: Any = 0,
-    sample_weight: Any = None,
-    clusters: Any = None,
-    pos_label: Any = None,
+    seed: Seed = 0,
+    sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
+    pos_label: object = None,
     progress: bool = False,
-) -> Interval:
+) -> Interval[float]:
     """A metric of the rows, with its percentile bootstrap interval.
 
-    `y_true`, `y_score`, `sample_weight` and `clusters` have shape (n,). Each resample draws rows
-    within their class, and a drawn row keeps its weight. Where rows are not independent,
-    `clusters` names each row's user, patient or image, and those are drawn whole.
+    Each resample draws rows within their class, and a drawn row keeps its weight. Resamples that
+    lose a class, or whose metric is NaN, are left out with a warning.
 
-    `metric` is "roc_auc", "average_precision", "ks", or a function from an `Evaluation` to a
-    number, which several threads may call at once. Resamples that lose a class, or whose metric
-    is NaN, are left out with a warning. A `seed` gives the same interval on any number of
-    threads; None gives a fresh one. `progress=True` shows a bar, and needs the "progress" extra.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Binary labels.
+    y_score : array-like of shape (n,)
+        Scores, higher for the positive class.
+    metric : str or callable
+        "roc_auc", "average_precision", "ks", or a function from an `Evaluation` to a number, which
+        several threads may call at once.
+    resamples : int
+        How many resamples to draw.
+    level : float
+        The confidence level, between 0 and 1.
+    seed : int, Generator or None
+        A seed gives the same interval on any number of threads. None gives a fresh one.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more.
+    clusters : array-like of shape (n,), optional
+        Each row's user, patient or image, where rows are not independent. These are drawn whole.
+    pos_label : label, optional
+        The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
+    progress : bool
+        Show a bar. This needs the "progress" extra.
 
+    Returns
+    -------
+    Interval
+        The metric of the given rows, with the percentiles and standard error of the resamples.
+
+    Examples
+    --------
     >>> y, scores = [0, 0, 0, 0, 1, 1, 1, 1], [1, 2, 3, 6, 4, 5, 7, 8]
     >>> interval = bootstrap(y, scores)
     >>> interval.estimate, interval.low, interval.high
@@ -66,24 +95,55 @@ def bootstrap(
 
 @untraced
 def bootstrap_difference(
-    y_true: Any,
-    score_a: Any,
-    score_b: Any,
+    y_true: ArrayLike,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
     metric: Metric | tuple[Metric, Metric] = "roc_auc",
     *,
     resamples: int = 2000,
     level: float = 0.95,
-    seed: Any = 0,
-    sample_weight: Any = None,
-    clusters: Any = None,
-    pos_label: Any = None,
+    seed: Seed = 0,
+    sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
+    pos_label: object = None,
     progress: bool = False,
-) -> Interval:
+) -> Interval[float]:
     """The metric of `score_a` less that of `score_b`, with its percentile bootstrap interval.
 
-    Each resample takes the same rows for both. `metric` may be a pair, one for each model, so that
-    each keeps its own threshold. The other arguments are those of `bootstrap`.
+    Each resample takes the same rows for both models.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Binary labels.
+    score_a : array-like of shape (n,)
+        The first model's scores, higher for the positive class.
+    score_b : array-like of shape (n,)
+        The second model's scores of the same rows.
+    metric : str, callable or a pair of those
+        As for `bootstrap`. A pair gives each model its own, so that each keeps its threshold.
+    resamples : int
+        How many resamples to draw.
+    level : float
+        The confidence level, between 0 and 1.
+    seed : int, Generator or None
+        A seed gives the same interval on any number of threads. None gives a fresh one.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more.
+    clusters : array-like of shape (n,), optional
+        Each row's user, patient or image, where rows are not independent. These are drawn whole.
+    pos_label : label, optional
+        The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
+    progress : bool
+        Show a bar. This needs the "progress" extra.
+
+    Returns
+    -------
+    Interval
+        The difference on the given rows, with its interval and standard error.
+
+    Examples
+    --------
     >>> y, a, b = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [10, 40, 50, 20, 30, 60]
     >>> recalls = (lambda ev: ev.at(3).recall, lambda ev: ev.at(30).recall)
     >>> round(bootstrap_difference(y, a, b, recalls).estimate, 3)
@@ -97,23 +157,34 @@ def bootstrap_difference(
     return _interval([a, b], metric, sample_weight, clusters, resamples, level, seed, progress)
 
 
+def key_of_seed(seed: Seed) -> int:
+    """63 random bits. NumPy promises that a seed's raw bits are the same in every version."""
+    try:
+        return int(np.random.default_rng(seed).bit_generator.random_raw()) >> 1
+    except (TypeError, ValueError) as error:
+        raise ValueError(
+            f"seed must be a whole number of 0 or more, a NumPy Generator or None; got {seed!r}."
+        ) from error
+
+
 def _interval(
     columns: list[Samples],
-    metric: Any,
-    sample_weight: Any,
-    clusters: Any,
+    metric: Metric | tuple[Metric, Metric],
+    sample_weight: ArrayLike | None,
+    clusters: ArrayLike | None,
     resamples: int,
     level: float,
-    seed: Any,
+    seed: Seed,
     progress: bool,
-) -> Interval:
+) -> Interval[float]:
     """Of one column's metric, or of the difference between two."""
-    metrics, key = check_metrics(metric, len(columns)), key_of_seed(seed)
-    resamples, level = check_resamples(resamples), check_level(level)
+    metrics, key = _check_metrics(metric, len(columns)), key_of_seed(seed)
+    resamples, level = _check_resamples(resamples), check_level(level)
+    codes = None
     if clusters is not None:
-        clusters = check_groups(clusters, "clusters", columns[0], sample_weight)[1]
+        _, codes = check_groups(clusters, "clusters", columns[0], sample_weight)
     positive = columns[0].positive
-    units = find_units(positive, clusters)
+    units = find_units(positive, codes)
     models = [
         Resampler(samples, units, each if isinstance(each, str) else partial(_resampled, each))
         for samples, each in zip(columns, metrics, strict=True)
@@ -137,7 +208,7 @@ def _interval(
 
 def _value(metric: Metric, counts: Counts) -> float:
     ev = Evaluation(counts)
-    return getattr(ev, metric) if isinstance(metric, str) else check_metric_value(metric(ev))
+    return getattr(ev, metric) if isinstance(metric, str) else _check_metric_value(metric(ev))
 
 
 def _resampled(metric: Metric, counts: Counts) -> float:
@@ -158,7 +229,7 @@ def _is_one_unit(units: np.ndarray) -> bool:
 
 
 @contextlib.contextmanager
-def _progress_bar(resamples: int) -> Iterator[Callable[[int], Any]]:
+def _progress_bar(resamples: int) -> Iterator[Callable[[int], object]]:
     with needs_extra("progress"):
         from tqdm.auto import tqdm
     with tqdm(total=resamples, desc="bootstrap", unit="resample") as bar:
@@ -185,7 +256,7 @@ def _spread(values: np.ndarray, level: float) -> tuple[float, float, float]:
     return low, high, float(defined.std(ddof=1)) if np.isfinite(defined).all() else math.inf
 
 
-def check_metrics(metric: Any, models: int) -> list[str | Callable[..., Any]]:
+def _check_metrics(metric: Any, models: int) -> list[Metric]:
     """A metric for each model, from one for all or a pair for two."""
     is_pair = models == 2 and isinstance(metric, tuple | list) and len(metric) == 2
     metrics = list(metric) if is_pair else [metric] * models
@@ -199,7 +270,7 @@ def check_metrics(metric: Any, models: int) -> list[str | Callable[..., Any]]:
 
 
 def _takes_one_argument(function: Any) -> bool:
-    """False of a metric of (y_true, y_score), which is the usual slip."""
+    """False for a function of (y_true, y_score), which is the usual mistake."""
     try:
         inspect.signature(function, follow_wrapped=False).bind(None)
     except TypeError:
@@ -209,7 +280,7 @@ def _takes_one_argument(function: Any) -> bool:
     return True
 
 
-def check_metric_value(value: Any) -> float:
+def _check_metric_value(value: object) -> float:
     number = value[()] if isinstance(value, np.ndarray) else value
     if not isinstance(number, numbers.Real | np.bool_):
         raise ValueError(
@@ -219,19 +290,9 @@ def check_metric_value(value: Any) -> float:
     return float(number)
 
 
-def check_resamples(resamples: Any) -> int:
+def _check_resamples(resamples: object) -> int:
     if not isinstance(resamples, numbers.Integral) or not 2 <= int(resamples) <= MAX_RESAMPLES:
         raise ValueError(
             f"resamples must be a whole number from 2 to {MAX_RESAMPLES:,}; got {resamples!r}."
         )
     return int(resamples)
-
-
-def key_of_seed(seed: Any) -> int:
-    """63 random bits. NumPy promises that a seed's raw bits are the same in every version."""
-    try:
-        return int(np.random.default_rng(seed).bit_generator.random_raw()) >> 1
-    except (TypeError, ValueError) as error:
-        raise ValueError(
-            f"seed must be a whole number of 0 or more, a NumPy Generator or None; got {seed!r}."
-        ) from error

@@ -2,7 +2,7 @@
 
 import html
 import itertools
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,13 +10,16 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.tracing import untraced
+from fastroc._types import (
+    ArrayLike,
+)
 from fastroc._warnings import warn
 from fastroc.inference.delong import (
     PairedTest,
-    _warn_if_infinite,
     check_unweighted_columns,
     holm,
     paired_test,
+    warn_if_infinite,
 )
 from fastroc.inference.placements import auc_difference, counts_and_placements
 from fastroc.ranking.evaluation import Evaluation
@@ -28,13 +31,20 @@ from fastroc.ranking.tables import align, format_p_value, format_value, printabl
 class Comparison:
     """Models ranked by AUC, with a paired DeLong test of every two. Made by `compare`.
 
-    `evaluations` and `intervals` map each model's name to its `Evaluation` and to the interval of
-    its AUC, best model first. `tests` maps each `(better, worse)` pair of names to its own test,
-    which is not adjusted for there being others.
+    Attributes
+    ----------
+    evaluations : dict
+        Each model's `Evaluation` by its name, best model first.
+    intervals : dict
+        The `Interval` of each model's AUC, in the same order.
+    tests : dict
+        The `PairedTest` of each `(better, worse)` pair of names, not adjusted for the others.
+    level : float
+        The confidence level of the intervals.
     """
 
     evaluations: dict[Any, Evaluation]
-    intervals: dict[Any, Interval]
+    intervals: dict[Any, Interval[float]]
     tests: dict[tuple[Any, Any], PairedTest]
     level: float
 
@@ -48,26 +58,81 @@ class Comparison:
         """The name of the model with the highest AUC, however small its lead."""
         return self.models[0]
 
-    def test(self, a: Any, b: Any) -> PairedTest:
-        """What `delong_test` gives for two of the models, in either order."""
-        check_two_models(a, b, self.models)
+    def test(self, a: Hashable, b: Hashable) -> PairedTest:
+        """What `delong_test` gives for two of the models, in either order.
+
+        Parameters
+        ----------
+        a : hashable
+            The name of one model.
+        b : hashable
+            The name of another.
+
+        Returns
+        -------
+        PairedTest
+            The test of a - b, not adjusted for other pairs.
+
+        Examples
+        --------
+        >>> models = {"old": [1, 4, 5, 2, 3, 6], "new": [1, 2, 4, 3, 5, 6]}
+        >>> comparison = compare([0, 0, 0, 1, 1, 1], models)
+        >>> round(comparison.test("old", "new").z, 4)
+        -1.2247
+        """
+        _check_two_models(a, b, self.models)
         if (a, b) in self.tests:
             return self.tests[a, b]
         reverse = self.tests[b, a].difference
         return paired_test(0 - reverse.estimate, reverse.standard_error, self.level)
 
-    def p_value(self, a: Any, b: Any) -> float:
-        """The p-value of two of the models, Holm-adjusted over all pairs."""
-        check_two_models(a, b, self.models)
+    def p_value(self, a: Hashable, b: Hashable) -> float:
+        """The p-value of two of the models, Holm-adjusted over all pairs.
+
+        Parameters
+        ----------
+        a : hashable
+            The name of one model.
+        b : hashable
+            The name of another.
+
+        Returns
+        -------
+        float
+            Two-sided, so the same in either order.
+
+        Examples
+        --------
+        >>> models = {"old": [1, 4, 5, 2, 3, 6], "new": [1, 2, 4, 3, 5, 6]}
+        >>> comparison = compare([0, 0, 0, 1, 1, 1], models)
+        >>> round(comparison.p_value("old", "new"), 4)
+        0.2207
+        """
+        _check_two_models(a, b, self.models)
         return self._adjusted[(a, b) if (a, b) in self.tests else (b, a)]
 
     def to_dict(self, *, pairs: bool = False) -> dict[str, np.ndarray]:
         """Columns for `pandas.DataFrame` or `polars.DataFrame`, with names as text.
 
-        A row is a model: `model`, `roc_auc`, `low`, `high`, `standard_error`, how far it is
-        `behind` the best, and the adjusted `p_value` of that gap (NaN for the best itself).
-        With `pairs=True` a row is a pair: `better`, `worse`, `difference`, `low`, `high`,
-        `standard_error`, `z`, the adjusted `p_value` and the `unadjusted_p_value`.
+        Parameters
+        ----------
+        pairs : bool
+            Give a row for each pair of models, instead of one for each model.
+
+        Returns
+        -------
+        dict of ndarray
+            For models: `model`, `roc_auc`, `low`, `high`, `standard_error`, how far it is `behind`
+            the best, and the adjusted `p_value` of that gap (NaN for the best itself). For pairs:
+            `better`, `worse`, `difference`, `low`, `high`, `standard_error`, `z`, the adjusted
+            `p_value` and the `unadjusted_p_value`.
+
+        Examples
+        --------
+        >>> models = {"old": [1, 4, 5, 2, 3, 6], "new": [1, 2, 4, 3, 5, 6]}
+        >>> comparison = compare([0, 0, 0, 1, 1, 1], models)
+        >>> comparison.to_dict()["model"].tolist()
+        ['new', 'old']
         """
         if pairs:
             tests = list(self.tests.values())
@@ -130,24 +195,39 @@ class Comparison:
         )
 
 
-def _text(names: list[Any]) -> np.ndarray:
-    return np.array([str(name) for name in names], dtype=str)
-
-
 @untraced
 def compare(
-    y_true: Any,
-    models: Any,
+    y_true: ArrayLike,
+    models: Mapping[Any, ArrayLike] | ArrayLike,
     *,
     level: float = 0.95,
-    pos_label: Any = None,
+    pos_label: object = None,
     sample_weight: None = None,
 ) -> Comparison:
     """Rank models by AUC, with DeLong intervals and Holm-adjusted paired p-values.
 
-    `models` maps each name to scores of shape (n,), or is a data frame with a column for each
-    model. Each is sorted once. As in `delong_test`, rows are independent and unweighted.
+    Each model is sorted once. As in `delong_test`, rows must be independent.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Binary labels.
+    models : mapping or data frame
+        Scores of shape (n,) by each model's name, or a column for each model.
+    level : float
+        The confidence level, between 0 and 1.
+    pos_label : label, optional
+        The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
+    sample_weight : None
+        Refused, as the method is unweighted. `bootstrap_difference` takes weights and clusters.
+
+    Returns
+    -------
+    Comparison
+        The ranking, each model's `Evaluation` and interval, and a test of every pair.
+
+    Examples
+    --------
     >>> y = [0, 0, 0, 1, 1, 1]
     >>> comparison = compare(y, {"old": [1, 4, 5, 2, 3, 6], "new": [1, 2, 4, 3, 5, 6]})
     >>> comparison.models, round(comparison.p_value("new", "old"), 4)
@@ -155,7 +235,7 @@ def compare(
     >>> comparison.evaluations["new"].best("f1").threshold
     3
     """
-    level, models = check_level(level), check_models(models)
+    level, models = check_level(level), _check_models(models)
     columns = {f"models[{name!r}]": scores for name, scores in models.items()}
     checked = check_unweighted_columns(y_true, columns, sample_weight, pos_label)
     counts, placements = {}, {}
@@ -175,11 +255,15 @@ def compare(
     for a, b in itertools.combinations(ranked, 2):
         difference, error = auc_difference(checked[0].positive, placements[a], placements[b])
         tests[a, b] = paired_test(difference, error, level)
-        _warn_if_infinite(tests[a, b], repr(a), repr(b))
+        warn_if_infinite(tests[a, b], repr(a), repr(b))
     return Comparison(evaluations, intervals, tests, level)
 
 
-def check_models(models: Any) -> dict[Any, Any]:
+def _text(names: list[Any]) -> np.ndarray:
+    return np.array([str(name) for name in names], dtype=str)
+
+
+def _check_models(models: Any) -> dict[Any, Any]:
     """Each model's scores by its name, from a mapping or the columns of a data frame."""
     if isinstance(models, Mapping):
         names = list(models)
@@ -197,6 +281,6 @@ def check_models(models: Any) -> dict[Any, Any]:
     return {name: models[name] for name in names}
 
 
-def check_two_models(a: Any, b: Any, names: list[Any]) -> None:
+def _check_two_models(a: Hashable, b: Hashable, names: list[Any]) -> None:
     if a == b or a not in names or b not in names:
         raise ValueError(f"Name two different models of {names}; got {a!r} and {b!r}.")

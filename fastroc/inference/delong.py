@@ -3,13 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.tracing import untraced
+from fastroc._types import (
+    ArrayLike,
+)
 from fastroc._warnings import warn
 from fastroc.inference.placements import auc_difference, placements_of_pair
 from fastroc.ranking.interval import Interval, check_level, critical_value, interval_columns
@@ -18,11 +20,21 @@ from fastroc.ranking.tables import as_columns
 
 @dataclass(frozen=True, repr=False)
 class PairedTest:
-    """The `difference` of two AUCs, a - b, with its `z` score and two-sided `p_value`."""
+    """DeLong's test of two AUCs on the same rows. Made by `delong_test` or `compare`.
+
+    Attributes
+    ----------
+    z : float
+        The difference in standard errors, positive where the first model is better.
+    p_value : float
+        Two-sided.
+    difference : Interval
+        The first AUC less the second, with its interval.
+    """
 
     z: float
     p_value: float
-    difference: Interval
+    difference: Interval[float]
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """Columns of one row for `pandas.DataFrame` or `polars.DataFrame`."""
@@ -33,6 +45,54 @@ class PairedTest:
         return (
             f"PairedTest(z={self.z:.6g}, p_value={self.p_value:.6g}, difference={self.difference})"
         )
+
+
+@untraced
+def delong_test(
+    y_true: ArrayLike,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
+    *,
+    level: float = 0.95,
+    pos_label: object = None,
+    sample_weight: None = None,
+) -> PairedTest:
+    """Whether two models' AUCs on the same independent rows differ by more than chance.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Binary labels.
+    score_a : array-like of shape (n,)
+        The first model's scores, higher for the positive class.
+    score_b : array-like of shape (n,)
+        The second model's scores of the same rows.
+    level : float
+        The confidence level, between 0 and 1.
+    pos_label : label, optional
+        The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
+    sample_weight : None
+        Refused, as the method is unweighted. `bootstrap_difference` takes weights and clusters.
+
+    Returns
+    -------
+    PairedTest
+        The difference a - b with its interval, its `z` score and the two-sided `p_value`.
+
+    Examples
+    --------
+    >>> test = delong_test([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [1, 4, 5, 2, 3, 6])
+    >>> round(test.difference.estimate, 4), round(test.z, 4), round(test.p_value, 4)
+    (0.3333, 1.2247, 0.2207)
+    """
+    level, columns = check_level(level), {"score_a": score_a, "score_b": score_b}
+    both = check_unweighted_columns(y_true, columns, sample_weight, pos_label)
+    a, b = placements_of_pair(both)
+    test = paired_test(*auc_difference(both[0].positive, a, b), level)
+    if math.isnan(test.z):
+        warn("DeLong's test needs two rows of each class, so it is undefined.")
+    warn_if_infinite(test, *columns)
+    return test
 
 
 def paired_test(difference: float, error: float, level: float) -> PairedTest:
@@ -57,37 +117,7 @@ def holm(p_values: Sequence[float]) -> np.ndarray:
     return np.minimum(adjusted, 1)
 
 
-@untraced
-def delong_test(
-    y_true: Any,
-    score_a: Any,
-    score_b: Any,
-    *,
-    level: float = 0.95,
-    pos_label: Any = None,
-    sample_weight: None = None,
-) -> PairedTest:
-    """Whether two models' AUCs on the same independent rows differ by more than chance.
-
-    The three arrays have shape (n,). The difference is a - b, so `z` is positive where `score_a`
-    is better, and the p-value is two-sided. The method is unweighted and refuses `sample_weight`:
-    `bootstrap_difference` takes weights and clusters.
-
-    >>> test = delong_test([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [1, 4, 5, 2, 3, 6])
-    >>> round(test.difference.estimate, 4), round(test.z, 4), round(test.p_value, 4)
-    (0.3333, 1.2247, 0.2207)
-    """
-    level, columns = check_level(level), {"score_a": score_a, "score_b": score_b}
-    both = check_unweighted_columns(y_true, columns, sample_weight, pos_label)
-    a, b = placements_of_pair(both)
-    test = paired_test(*auc_difference(both[0].positive, a, b), level)
-    if math.isnan(test.z):
-        warn("DeLong's test needs two rows of each class, so it is undefined.")
-    _warn_if_infinite(test, *columns)
-    return test
-
-
-def _warn_if_infinite(test: PairedTest, a: str, b: str) -> None:
+def warn_if_infinite(test: PairedTest, a: str, b: str) -> None:
     if math.isinf(test.z):
         warn(
             f"The AUCs of {a} and {b} differ with no variance, as when one is perfect and the "
@@ -96,7 +126,10 @@ def _warn_if_infinite(test: PairedTest, a: str, b: str) -> None:
 
 
 def check_unweighted_columns(
-    y_true: Any, columns: dict[str, Any], sample_weight: Any, pos_label: Any
+    y_true: ArrayLike,
+    columns: dict[str, ArrayLike],
+    sample_weight: ArrayLike | None,
+    pos_label: object,
 ) -> list[Samples]:
     """Samples for each column of scores, keyed by what errors call it. Labels are read once."""
     if sample_weight is not None:

@@ -14,7 +14,7 @@ from fastroc._threads import ROWS_PER_THREAD, map_parts, part_count, thread_coun
 
 
 class Placements(NamedTuple):
-    """One model's standing on unweighted rows."""
+    """DeLong's placement values of one model, doubled so that ties keep them whole."""
 
     of_rows: np.ndarray  # twice the rows of the other class above each row, a tied one counting 1
     twice_u: int
@@ -35,17 +35,6 @@ def counts_and_placements(samples: Samples) -> tuple[Counts, Placements]:
     """Both from one sort."""
     ordered = Ordered(samples, numbered=True)
     return ordered.counts(), _placements(ordered)
-
-
-def _placements(ordered: Ordered) -> Placements:
-    bits, positive, sources = ordered.bits, ordered.positive, ordered.sources
-    placed: np.ndarray = np.empty(len(bits), np.uint32 if len(bits) < 2**31 else np.int64)
-
-    def place(index: int) -> int:
-        rows = slice(*ordered.edges[index : index + 2])
-        return place_rows(bits[rows], positive[rows], sources[rows], *ordered.before[index], placed)
-
-    return Placements(placed, sum(map_parts(place, range(len(ordered.edges) - 1))))
 
 
 def auc_difference(positive: np.ndarray, a: Placements, b: Placements) -> tuple[float, float]:
@@ -70,3 +59,14 @@ def auc_difference(positive: np.ndarray, a: Placements, b: Placements) -> tuple[
     variance = over_positives / ((2 * negatives) ** 2 * positives * (positives - 1))
     variance += over_negatives / ((2 * positives) ** 2 * negatives * (negatives - 1))
     return difference, math.sqrt(variance)
+
+
+def _placements(ordered: Ordered) -> Placements:
+    bits, positive, sources = ordered.bits, ordered.positive, ordered.sources
+    placed: np.ndarray = np.empty(len(bits), np.uint32 if len(bits) < 2**31 else np.int64)
+
+    def place(index: int) -> int:
+        rows = slice(*ordered.edges[index : index + 2])
+        return place_rows(bits[rows], positive[rows], sources[rows], *ordered.before[index], placed)
+
+    return Placements(placed, sum(map_parts(place, range(len(ordered.edges) - 1))))

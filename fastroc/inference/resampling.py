@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from fastroc._inputs.samples import Samples
 from fastroc._kernels import resampling
 from fastroc._threads import map_parts
 
-# Ctrl-C and progress are seen between parts, so they are short.
+# Parts are short, as Ctrl-C and the progress bar are served only between them.
 _ROWS_PER_PART = 1 << 19
 _RESAMPLES_PER_PART_OF_A_FUNCTION = 8
 # With fewer rows a function's time is mostly Python, and threads would only queue for the GIL.
@@ -23,7 +23,15 @@ class Units(NamedTuple):
     """What a resample draws: rows within their class, or whole clusters."""
 
     of_rows: np.ndarray  # uint32
-    strata: np.ndarray  # the bounds of the stretches of units that are drawn from separately
+    strata: np.ndarray  # the bounds of the ranges of units that are drawn from separately
+
+
+class Scratch(NamedTuple):
+    """One thread's work arrays for one model."""
+
+    running: np.ndarray  # the cumulative weight of one class's drawn rows
+    sums: np.ndarray  # tps and fps at each threshold
+    kept: np.ndarray  # the indices of the thresholds that a resample still has
 
 
 def find_units(positive: np.ndarray, clusters: np.ndarray | None) -> Units:
@@ -53,15 +61,15 @@ class Resampler:
             ends = _corners(ends, metric)
         self._rows = units.of_rows[order], weights, ends
 
-    def scratch(self) -> list[np.ndarray]:
+    def scratch(self) -> Scratch:
         """The memory that `measure` works in. Each thread needs its own."""
         (_, weights, ends), dtype = self._rows, self.counts.tps.dtype
         rows = int(ends[:, -1].max())
         # Narrow sums spare the cache. A row is drawn at most 255 times, so these fit.
         running = np.empty(rows + 1, np.uint32 if weights is None and rows <= 1 << 24 else dtype)
-        return [running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.int64)]
+        return Scratch(running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.int64))
 
-    def measure(self, draws: np.ndarray, scratch: list[np.ndarray]) -> np.ndarray:
+    def measure(self, draws: np.ndarray, scratch: Scratch) -> np.ndarray:
         """The metric for each row of `draws`, or NaN where a class was lost."""
         values = np.full(len(draws), np.nan)
         running, sums, kept = scratch
@@ -80,20 +88,12 @@ class Resampler:
         return values
 
 
-def _corners(ends: np.ndarray, metric: str) -> np.ndarray:
-    """Drop the thresholds inside a run of one class. Only precision needs those among positives."""
-    gains = np.diff(ends, prepend=np.uint32(0)) > 0
-    gains[:, :-1] |= gains[:, 1:]  # Each class's rows at this threshold or the next.
-    gains[:, -1] = True
-    return ends.compress(gains[0] if metric == "average_precision" else gains.all(axis=0), axis=1)
-
-
 def measure_resamples(
     models: list[Resampler],
     units: Units,
     resamples: int,
     key: int,
-    report: Callable[[int], Any] | None = None,
+    report: Callable[[int], object] | None = None,
 ) -> np.ndarray:
     """Each model's metric in each resample. `report` is told how many more of those are done.
 
@@ -124,3 +124,11 @@ def measure_resamples(
     else:
         map_parts(run, starts)
     return values
+
+
+def _corners(ends: np.ndarray, metric: str) -> np.ndarray:
+    """Drop the thresholds inside a run of one class. Only precision needs those among positives."""
+    gains = np.diff(ends, prepend=np.uint32(0)) > 0
+    gains[:, :-1] |= gains[:, 1:]  # Each class's rows at this threshold or the next.
+    gains[:, -1] = True
+    return ends.compress(gains[0] if metric == "average_precision" else gains.all(axis=0), axis=1)

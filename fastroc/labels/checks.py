@@ -1,4 +1,4 @@
-"""The arguments of a metric of predicted labels."""
+"""Checks of the arguments of metrics of predicted labels."""
 
 import numbers
 import reprlib
@@ -20,6 +20,9 @@ from fastroc._inputs.factorize import DictionaryEncoded, look_up
 from fastroc._inputs.indicators import is_sparse, marked_cells
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.shapes import check_same_order
+from fastroc._types import (
+    ArrayLike,
+)
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 
@@ -34,7 +37,11 @@ class Predictions(NamedTuple):
 
 
 def check_predictions(
-    y_true: Any, y_pred: Any, sample_weight: Any, *, allow_multilabel: bool = True
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    sample_weight: ArrayLike | None,
+    *,
+    allow_multilabel: bool = True,
 ) -> Predictions:
     y_true, y_pred, sample_weight = compute_together(y_true, y_pred, sample_weight)
     (true, true_rows), (pred, pred_rows) = (
@@ -62,9 +69,9 @@ def check_predictions(
     return Predictions(true, pred, check_row_weights(sample_weight, rows)[0], multilabel)
 
 
-def check_no_overflow(cells: np.ndarray, rounded: np.ndarray) -> None:
+def check_no_overflow(matrix: np.ndarray, rounded: np.ndarray) -> None:
     """Integer sums that wrapped around lie 2**64 or more from the same sums in floats."""
-    if (np.abs(rounded - cells) > 2**62).any():
+    if (np.abs(rounded - matrix) > 2**62).any():
         raise ValueError("sample_weight sums to more than int64 holds. Convert it to floats.")
 
 
@@ -103,11 +110,11 @@ def check_indicators(predictions: Predictions, *, keep_values: bool = False) -> 
     return (true, pred) if sparse is None else (sparse(true), sparse(pred))
 
 
-def check_labels(labels: Any) -> list[Any]:
+def check_labels(labels: ArrayLike) -> list[Any]:
     return as_column(as_array(labels, "labels"), "labels").tolist()
 
 
-def check_column_numbers(labels: Any, columns: int) -> list[int]:
+def check_column_numbers(labels: ArrayLike, columns: int) -> list[int]:
     chosen = check_labels(labels)
     if not all(label in range(columns) for label in chosen):
         raise ValueError(
@@ -117,12 +124,12 @@ def check_column_numbers(labels: Any, columns: int) -> list[int]:
     return [int(label) for label in chosen]
 
 
-def check_warn_for(warn_for: Any) -> None:
+def check_warn_for(warn_for: object) -> None:
     if not isinstance(warn_for, tuple | list | set):
         raise ValueError(f"warn_for must be a tuple, list or set of names; got {warn_for!r}.")
 
 
-def check_zero_division(zero_division: Any) -> float | None:
+def check_zero_division(zero_division: object) -> float | None:
     """The value of an undefined rate, or None for 0 with a warning."""
     if isinstance(zero_division, str) and zero_division == "warn":
         return None
@@ -133,7 +140,7 @@ def check_zero_division(zero_division: Any) -> float | None:
     raise ValueError(f"zero_division must be 'warn', 0, 1 or NaN; got {zero_division!r}.")
 
 
-def check_average(average: Any, multilabel: bool) -> None:
+def check_average(average: str | None, multilabel: bool) -> None:
     check_choice("average", average, _AVERAGES)
     if average == ("binary" if multilabel else "samples"):
         kind = "indicator matrices" if multilabel else "one label a row"
@@ -141,7 +148,7 @@ def check_average(average: Any, multilabel: bool) -> None:
         raise ValueError(f"average={average!r} does not apply to {kind}. Use one of {others}.")
 
 
-def check_pos_label(classes: list[Any], pos_label: Any) -> int:
+def check_pos_label(classes: list[Any], pos_label: object) -> int:
     """The index of the positive class, or `len(classes)` if no row has it."""
     if len(classes) > 2:
         raise ValueError(

@@ -20,8 +20,8 @@ from fastroc.labels.checks import (
     encode_together,
 )
 
-# A look at this many rows spares most other labels a pass that expects 0 and 1.
-_FIRST_LOOK = 256
+# Checking this many rows first spares labels other than 0 and 1 a wasted pass over all rows.
+_PROBE_ROWS = 256
 # Counts for this many ids cost little, even if most are unused.
 _FEW_IDS = 256
 # The type in which `count_ones` reads each type of label. No other value becomes 0 or 1.
@@ -32,7 +32,7 @@ _ZERO_ONE_DTYPES = {
 
 
 class ConfusionCounts(NamedTuple):
-    """Each class against the rest: arrays with a place for each class, or numbers for one."""
+    """Each class against the rest: arrays with an element for each class, or numbers for one."""
 
     tp: Any
     fp: Any
@@ -40,14 +40,16 @@ class ConfusionCounts(NamedTuple):
     fn: Any
 
 
-def zero_one_table(predictions: Predictions) -> ConfusionCounts | None:
-    """The numbers of class 1 in one pass, if rows have no weights and all labels are 0 or 1."""
+def zero_one_counts(predictions: Predictions) -> ConfusionCounts | None:
+    """The counts of class 1 in one pass, if rows have no weights and all labels are 0 or 1."""
     true, pred, weights, multilabel = predictions
     if weights is not None or multilabel or not (_is_plain(true) and _is_plain(pred)):
         return None
     rows = len(true)
-    if rows > 16 * _FIRST_LOOK and not _count_ones(true[:_FIRST_LOOK], pred[:_FIRST_LOOK])[0][-1]:
-        return None
+    if rows > 16 * _PROBE_ROWS:
+        *_, valid = _count_ones(true[:_PROBE_ROWS], pred[:_PROBE_ROWS])[0]
+        if not valid:
+            return None
     parts = _count_ones(true, pred)
     true_ones, pred_ones, tp, valid_parts = map(sum, zip(*parts, strict=True))
     if valid_parts < len(parts):
@@ -55,9 +57,9 @@ def zero_one_table(predictions: Predictions) -> ConfusionCounts | None:
     return ConfusionCounts(tp, pred_ones - tp, rows - true_ones - pred_ones + tp, true_ones - tp)
 
 
-def class_table(predictions: Predictions) -> tuple[np.ndarray, ConfusionCounts]:
+def class_counts(predictions: Predictions) -> tuple[np.ndarray, ConfusionCounts]:
     """The sorted classes of both columns, and their counts."""
-    if ones := zero_one_table(predictions):
+    if ones := zero_one_counts(predictions):
         tp, fp, tn, fn = ones
         classes, counts = np.arange(2), np.array([[fp, tn, fn], [fn, tp, fp]])
     else:
@@ -73,23 +75,23 @@ def class_table(predictions: Predictions) -> tuple[np.ndarray, ConfusionCounts]:
     return classes, ConfusionCounts(tp, fp, _true_negatives(tp, fp, fn), fn)
 
 
-def with_absent_class(table: ConfusionCounts) -> ConfusionCounts:
-    """One more place, for a label that no row has."""
-    absent = (0, 0, (table.tp + table.fn).sum(), 0)
-    return ConfusionCounts(*map(np.append, table, absent))
+def with_absent_class(counts: ConfusionCounts) -> ConfusionCounts:
+    """One more element, for a label that no row has."""
+    absent = (0, 0, (counts.tp + counts.fn).sum(), 0)
+    return ConfusionCounts(*map(np.append, counts, absent))
 
 
-def confusion_cells(predictions: Predictions, labels: list[Any] | None) -> np.ndarray:
-    """Of `labels`, or of all classes. Integer weights give integer cells."""
+def count_matrix(predictions: Predictions, labels: list[Any] | None) -> np.ndarray:
+    """The confusion matrix of `labels`, or of all classes. Integer weights give integer cells."""
     true, pred, weights, _ = predictions
     if labels is None:
-        ones = zero_one_table(predictions)
+        ones = zero_one_counts(predictions)
         if ones and (ones.fp or ones.fn or (ones.tp and ones.tn)):  # Both classes occur.
             return np.array([[ones.tn, ones.fp], [ones.fn, ones.tp]])
         if weights is None and 0 < (ids := _id_count(predictions)) <= _FEW_IDS:
-            cells = _count(count_cells, true, pred, weights, (ids, ids))
-            occurs = cells.any(axis=0) | cells.any(axis=1)
-            return cells if occurs.all() else cells[np.ix_(occurs, occurs)]
+            matrix = _count(count_cells, true, pred, weights, (ids, ids))
+            occurs = matrix.any(axis=0) | matrix.any(axis=1)
+            return matrix if occurs.all() else matrix[np.ix_(occurs, occurs)]
     classes, true, pred = encode_together(predictions)
     if labels is None or labels == classes.tolist():
         return _count(count_cells, true, pred, weights, (len(classes), len(classes)))
@@ -100,7 +102,9 @@ def confusion_cells(predictions: Predictions, labels: list[Any] | None) -> np.nd
     return _count(count_cells, true, pred, weights, (size, size))[:-1, :-1].copy()
 
 
-def indicator_table(true: Any, pred: Any, weights: np.ndarray | None, axis: int) -> ConfusionCounts:
+def indicator_counts(
+    true: Any, pred: Any, weights: np.ndarray | None, axis: int
+) -> ConfusionCounts:
     """Bool matrices, dense or sparse, summed along `axis`. Weights go with axis 0."""
     hits = true & pred if isinstance(true, np.ndarray) else true.multiply(pred)
     tp, fp, fn = (_sums(marks, weights, axis) for marks in (hits, pred > true, true > pred))
@@ -119,12 +123,12 @@ def right_and_wrong(predictions: Predictions) -> tuple[Any, Any]:
     if multilabel:
         true, pred = check_indicators(predictions, keep_values=True)
         return tuple(np.bincount(_sums(true != pred, None, axis=1) > 0, weights, 2))
-    if weights is None and _are_whole(true, pred):  # No value can be bad, so none is numbered.
+    if weights is None and _are_whole(true, pred):  # Integers need no checks or factorizing.
         parts = row_slices(len(true))
         right = sum(map_parts(lambda part: np.count_nonzero(true[part] == pred[part]), parts))
         return right, len(true) - right
-    _, table = class_table(predictions)
-    return table.tp.sum(), table.fn.sum()
+    _, counts = class_counts(predictions)
+    return counts.tp.sum(), counts.fn.sum()
 
 
 def _count_ones(true: np.ndarray, pred: np.ndarray) -> list[tuple[int, int, int, bool]]:

@@ -88,6 +88,11 @@ def multiclass_mcc(tp: np.ndarray, fp: np.ndarray, tn: np.ndarray, fn: np.ndarra
     return math.copysign(math.sqrt(of_true * of_pred), covariance)
 
 
+def check_beta(beta: object) -> None:
+    if not (isinstance(beta, numbers.Real) and float(beta) >= 0):
+        raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")
+
+
 def _youden_fraction(tp: Count, fp: Count, tn: Count, fn: Count) -> tuple[Count, Count]:
     (tp, fn), (tn, fp) = _multipliable(tp, fn), _multipliable(tn, fp)
     return tp * tn - fp * fn, (tp + fn) * (tn + fp)
@@ -106,8 +111,3 @@ def _divide(top: Count, bottom: Count) -> Rate:
         return float(top / bottom) if bottom else math.nan
     with np.errstate(invalid="ignore"):
         return top / bottom
-
-
-def check_beta(beta: Any) -> None:
-    if not (isinstance(beta, numbers.Real) and float(beta) >= 0):
-        raise ValueError(f"beta must be a number, 0 or more; got {beta!r}.")

@@ -2,7 +2,8 @@
 
 import functools
 import reprlib
-from typing import Any
+from collections.abc import Callable
+from typing import Any, overload
 
 import numpy as np
 
@@ -20,6 +21,12 @@ from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.positives import greater_of_two, named_of_two
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.tracing import untraced
+from fastroc._types import (
+    ArrayLike,
+    Average,
+    FloatArray,
+    MultiClass,
+)
 from fastroc._warnings import warn
 from fastroc.ranking.multiclass import (
     AVERAGES,
@@ -34,34 +41,72 @@ ONE_CLASS = "Only one class is present in y_true, so its AUC is undefined."
 NO_POSITIVES = "No positive class is found in y_true, so its average precision is set to 0."
 
 
+@overload
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: Average = ...,
+    sample_weight: ArrayLike | None = ...,
+    max_fpr: float | None = ...,
+    multi_class: MultiClass = ...,
+    labels: ArrayLike | None = ...,
+    pos_label: object = ...,
+) -> float: ...
+@overload
+def roc_auc_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: None,
+    sample_weight: ArrayLike | None = ...,
+    max_fpr: float | None = ...,
+    multi_class: MultiClass = ...,
+    labels: ArrayLike | None = ...,
+    pos_label: object = ...,
+) -> FloatArray | Any: ...  # Binary labels still give a float.
 @untraced
 def roc_auc_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
-    average: str | None = "macro",
-    sample_weight: Any = None,
+    average: Average | None = "macro",
+    sample_weight: ArrayLike | None = None,
     max_fpr: float | None = None,
-    multi_class: str = "raise",
-    labels: Any = None,
-    pos_label: Any = None,
-) -> Any:
+    multi_class: MultiClass = "raise",
+    labels: ArrayLike | None = None,
+    pos_label: object = None,
+) -> float | FloatArray:
     """The exact area under the ROC curve: how often a positive outscores a negative.
 
-    Args:
-        y_true: Labels of shape (n,), or a multilabel matrix of 0 and 1 of shape (n, k).
-        y_score: Scores of shape (n,) for binary labels, higher for the positive class.
-            Otherwise shape (n, k); multiclass rows are probabilities that sum to 1.
-        average: Over a matrix: "macro", "weighted" by positives, "micro" (all cells pooled),
-            "samples" (an AUC a row; multilabel only), or None for an array of shape (k,).
-        sample_weight: Weights of shape (n,), 0 or more.
-        max_fpr: Gives the standardised area up to this false positive rate. Not for multiclass.
-        multi_class: "ovr" (one against the rest) or "ovo" (each pair). Multiclass needs one.
-        labels: The sorted classes of a multiclass `y_score`, if `y_true` lacks some.
-        pos_label: The positive one of two labels. The default is the greater.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,) or (n, k)
+        Binary or multiclass labels, or a multilabel matrix of 0 and 1.
+    y_score : array-like of shape (n,) or (n, k)
+        Scores, higher for the positive class. Multiclass rows are probabilities that sum to 1.
+    average : {"macro", "weighted", "micro", "samples"} or None
+        Over a matrix: the plain mean, the mean by positives, all cells pooled, or the mean over
+        rows (multilabel only). None gives a value for each column.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more.
+    max_fpr : float, optional
+        Give the standardised area up to this false positive rate. Not for multiclass.
+    multi_class : {"raise", "ovr", "ovo"}
+        Multiclass labels need "ovr" (one against the rest) or "ovo" (each pair).
+    labels : array-like, optional
+        The sorted classes of a multiclass `y_score`, if `y_true` lacks some.
+    pos_label : label, optional
+        The positive one of two labels. By default the greater.
 
-    With one class the area is NaN, and an `UndefinedMetricWarning` says so.
+    Returns
+    -------
+    float or ndarray of shape (k,)
+        An array for a score matrix with `average=None`. With one class the area is NaN, and an
+        `UndefinedMetricWarning` says so.
 
+    Examples
+    --------
     >>> roc_auc_score([0, 1, 0, 1], [0.2, 0.9, 0.6, 0.5])
     0.75
     """
@@ -101,26 +146,57 @@ def roc_auc_score(
     return area
 
 
+@overload
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: Average = ...,
+    pos_label: object = ...,
+    sample_weight: ArrayLike | None = ...,
+) -> float: ...
+@overload
+def average_precision_score(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    average: None,
+    pos_label: object = ...,
+    sample_weight: ArrayLike | None = ...,
+) -> FloatArray | Any: ...  # Binary labels still give a float.
 @untraced
 def average_precision_score(
-    y_true: Any,
-    y_score: Any,
+    y_true: ArrayLike,
+    y_score: ArrayLike,
     *,
-    average: str | None = "macro",
-    pos_label: Any = 1,
-    sample_weight: Any = None,
-) -> Any:
+    average: Average | None = "macro",
+    pos_label: object = 1,
+    sample_weight: ArrayLike | None = None,
+) -> float | FloatArray:
     """The precision at each positive's score, averaged: the step sum under the curve.
 
-    Args:
-        y_true: Labels of shape (n,), or a multilabel matrix of 0 and 1 of shape (n, k).
-        y_score: Scores of shape (n,) for binary labels, else (n, k) in the classes' sorted order.
-        average: As for `roc_auc_score`.
-        pos_label: The positive one of two labels.
-        sample_weight: Weights of shape (n,), 0 or more.
+    Parameters
+    ----------
+    y_true : array-like of shape (n,) or (n, k)
+        Binary or multiclass labels, or a multilabel matrix of 0 and 1.
+    y_score : array-like of shape (n,) or (n, k)
+        Scores, higher for the positive class. Columns are in the classes' sorted order.
+    average : {"macro", "weighted", "micro", "samples"} or None
+        Over a matrix: the plain mean, the mean by positives, all cells pooled, or the mean over
+        rows (multilabel only). None gives a value for each column.
+    pos_label : label
+        The positive one of two labels.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more.
 
-    Without positives the result is 0, with a warning.
+    Returns
+    -------
+    float or ndarray of shape (k,)
+        An array for a score matrix with `average=None`. Without positives the result is 0, with a
+        warning.
 
+    Examples
+    --------
     >>> average_precision_score([0, 1, 0, 1], [0.2, 0.9, 0.6, 0.1])
     0.75
     """
@@ -154,13 +230,15 @@ def average_precision_score(
     return area
 
 
-def _has_many_problems(y_true: Any, y_score: Any) -> bool:
+def _has_many_problems(y_true: ArrayLike, y_score: ArrayLike) -> bool:
     """Two columns beside one label a row are a binary `predict_proba`, which is refused."""
     return is_matrix(y_true) or row_shape(y_score) != (2,)
 
 
-def _auc_of_columns(columns: Columns, multi_class: str, average: str | None, of_one: Any) -> Any:
-    of_each: Any = many.column_aucs
+def _auc_of_columns(
+    columns: Columns, multi_class: str, average: str | None, of_one: Callable[[Samples], float]
+) -> float | FloatArray:
+    of_each: Callable[[Columns], many.Areas] = many.column_aucs
     if of_one is not binary.roc_auc:
         of_each = functools.partial(many.column_by_column, measure=of_one)
     areas, weights = (
@@ -186,7 +264,7 @@ def _undefined_part(areas: np.ndarray, average: str | None) -> str:
     return f"y_true for the columns {reprlib.repr(undefined)} of y_score"
 
 
-def _partial_measure(max_fpr: float) -> Any:
+def _partial_measure(max_fpr: float) -> Callable[[Samples], float]:
     check_max_fpr(max_fpr)
 
     def standardized_area(samples: Samples) -> float:

@@ -1,16 +1,20 @@
 """The four counts at a threshold, and the rates that follow from them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, Literal, NoReturn
 
 import numpy as np
 
 from fastroc._inputs.errors import check_choice
+from fastroc._types import (
+    Value,
+)
 from fastroc.labels import rates
 from fastroc.labels.rates import check_beta
 from fastroc.ranking.interval import Interval, wilson_interval
 from fastroc.ranking.tables import as_columns, format_table, format_value, shown_rows
+
+Proportion = Literal["precision", "recall", "specificity", "fpr", "fnr", "npv", "accuracy"]
 
 COUNTS = ("tp", "fp", "tn", "fn")
 RATES = (
@@ -20,47 +24,132 @@ RATES = (
 _PRINTED = ("threshold", *COUNTS, "precision", "recall", "specificity", "f1")
 
 
-def _rate(formula: Callable[..., Any], doc: str) -> Any:
-    return property(lambda self: formula(self.tp, self.fp, self.tn, self.fn), doc=doc)
-
-
 @dataclass(frozen=True, repr=False, eq=False)
-class Confusion:
+class Confusion(Generic[Value]):
     """The outcome of predicting positive where `score >= threshold`.
 
-    Every attribute is a number for one threshold, and an array for several. Counts are integers,
-    or sums of weights. A rate is NaN where its denominator is zero.
+    Every attribute is a number for one threshold, and an array for several. Rates such as `recall`
+    are properties, and are NaN where their denominator is zero.
 
+    Attributes
+    ----------
+    threshold : float or ndarray
+        The lowest score that is predicted positive.
+    tp, fp, tn, fn : int, float or ndarray
+        True and false positives, and true and false negatives: counts, or sums of weights.
+
+    Examples
+    --------
     >>> c = Confusion(threshold=0.5, tp=3, fp=2, tn=6, fn=1)
     >>> c.recall, c.fpr
     (0.75, 0.25)
     """
 
-    threshold: Any
-    tp: Any
-    fp: Any
-    tn: Any
-    fn: Any
+    threshold: Value
+    tp: Value
+    fp: Value
+    tn: Value
+    fn: Value
 
-    precision = _rate(rates.precision, "The share of predicted positives that are positive.")
-    recall = _rate(rates.recall, "The share of positives found: sensitivity, true positive rate.")
-    specificity = _rate(rates.specificity, "The share of negatives predicted negative.")
-    fpr = _rate(rates.fpr, "The share of negatives predicted positive.")
-    fnr = _rate(rates.fnr, "The share of positives missed.")
-    npv = _rate(rates.npv, "The share of predicted negatives that are negative.")
-    f1 = _rate(rates.f1, "The harmonic mean of precision and recall.")
-    accuracy = _rate(rates.accuracy, "The share of rows predicted correctly.")
-    balanced_accuracy = _rate(rates.balanced_accuracy, "The mean of recall and specificity.")
-    mcc = _rate(rates.mcc, "Matthews' correlation between label and prediction.")
-    youden = _rate(rates.youden, "Youden's J: recall less the false positive rate.")
+    @property
+    def precision(self) -> Value:
+        """The share of predicted positives that are positive."""
+        return rates.precision(self.tp, self.fp, self.tn, self.fn)
 
-    def fbeta(self, beta: float) -> Any:
-        """The F score in which recall matters `beta` times as much as precision."""
+    @property
+    def recall(self) -> Value:
+        """The share of positives found: sensitivity, true positive rate."""
+        return rates.recall(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def specificity(self) -> Value:
+        """The share of negatives predicted negative."""
+        return rates.specificity(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def fpr(self) -> Value:
+        """The share of negatives predicted positive."""
+        return rates.fpr(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def fnr(self) -> Value:
+        """The share of positives missed."""
+        return rates.fnr(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def npv(self) -> Value:
+        """The share of predicted negatives that are negative."""
+        return rates.npv(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def f1(self) -> Value:
+        """The harmonic mean of precision and recall."""
+        return rates.f1(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def accuracy(self) -> Value:
+        """The share of rows predicted correctly."""
+        return rates.accuracy(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def balanced_accuracy(self) -> Value:
+        """The mean of recall and specificity."""
+        return rates.balanced_accuracy(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def mcc(self) -> Value:
+        """Matthews' correlation between label and prediction."""
+        return rates.mcc(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def youden(self) -> Value:
+        """Youden's J: recall less the false positive rate."""
+        return rates.youden(self.tp, self.fp, self.tn, self.fn)
+
+    def fbeta(self, beta: float) -> Value:
+        """The F score in which recall matters `beta` times as much as precision.
+
+        Parameters
+        ----------
+        beta : float
+            How many times as much recall counts as precision, 0 or more.
+
+        Returns
+        -------
+        float or ndarray
+            The score at each threshold.
+
+        Examples
+        --------
+        >>> c = Confusion(threshold=0.5, tp=3, fp=2, tn=6, fn=1)
+        >>> round(c.fbeta(2), 3)
+        0.714
+        """
         check_beta(beta)
         return rates.fbeta(self.tp, self.fp, self.tn, self.fn, beta)
 
-    def interval(self, rate: str, level: float = 0.95) -> Interval:
-        """The Wilson interval of an unweighted rate that is a proportion, such as "recall"."""
+    def interval(self, rate: Proportion, level: float = 0.95) -> Interval[Value]:
+        """The Wilson interval of an unweighted rate that is a proportion, such as "recall".
+
+        Parameters
+        ----------
+        rate : {"precision", "recall", "specificity", "fpr", "fnr", "npv", "accuracy"}
+            The rate to give an interval for.
+        level : float
+            The confidence level, between 0 and 1.
+
+        Returns
+        -------
+        Interval
+            Of floats or of arrays, as the counts are.
+
+        Examples
+        --------
+        >>> c = Confusion(threshold=0.5, tp=3, fp=2, tn=6, fn=1)
+        >>> interval = c.interval("recall")
+        >>> round(interval.low, 2), round(interval.high, 2)
+        (0.3, 0.95)
+        """
         proportion = rates.PROPORTIONS[check_choice("rate", rate, rates.PROPORTIONS)]
         if np.asarray(self.tp).dtype.kind == "f":
             raise ValueError(
@@ -83,20 +172,48 @@ class Confusion:
         return all(map(np.array_equal, self._fields(), other._fields()))
 
     def __repr__(self) -> str:
-        if np.ndim(self.tp) == 0:
+        if np.asarray(self.tp).ndim == 0:
             parts = (f"{name}={format_value(name, getattr(self, name))}" for name in _PRINTED)
             return f"Confusion({', '.join(parts)})"
-        shown = Confusion(
-            *(np.asarray(field)[shown_rows(len(self.tp))] for field in self._fields())
-        )
-        return format_table(as_columns(shown, _PRINTED), len(self.tp))
+        rows = len(np.asarray(self.tp))
+        shown = Confusion(*(np.asarray(field)[shown_rows(rows)] for field in self._fields()))
+        return format_table(as_columns(shown, _PRINTED), rows)
 
 
-class BestConfusion(Confusion):
-    """A `Confusion` whose threshold was chosen on the rows that it counts."""
+class BestConfusion(Confusion[float]):
+    """A `Confusion` whose threshold was chosen on the rows that it counts.
 
-    def interval(self, rate: str, level: float = 0.95) -> Interval:
-        """Always raises: an interval that ignores the choice covers too seldom."""
+    `Evaluation.best` returns it. It differs only in that `interval` raises.
+
+    Attributes
+    ----------
+    threshold : float
+        The lowest score that is predicted positive.
+    tp, fp, tn, fn : int or float
+        True and false positives, and true and false negatives: counts, or sums of weights.
+    """
+
+    def interval(self, rate: Proportion, level: float = 0.95) -> NoReturn:
+        """Always raises: an interval that ignores the choice covers too seldom.
+
+        Parameters
+        ----------
+        rate : str
+            As for `Confusion.interval`.
+        level : float
+            The confidence level, between 0 and 1.
+
+        Raises
+        ------
+        ValueError
+            Always. The message says how to get a valid interval.
+
+        Examples
+        --------
+        >>> BestConfusion(threshold=0.5, tp=3, fp=2, tn=6, fn=1).interval("recall")
+        Traceback (most recent call last):
+        ValueError: best chose this threshold on these same rows, ...
+        """
         raise ValueError(
             "best chose this threshold on these same rows, so a Wilson interval would be too "
             "narrow. Use at on other rows: evaluate(y_test, s_test).at(best.threshold)"

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,21 @@ from fastroc._kernels import curves as kernels
 from fastroc._threads import map_parts
 from fastroc.ranking.tables import as_columns
 
-Points = list[np.ndarray]  # thresholds, tps and fps
-Marker = Callable[[np.ndarray, np.ndarray, np.ndarray], Any]  # as `mark_bends`
+Points = tuple[np.ndarray, np.ndarray, np.ndarray]  # thresholds, tps and fps
+# Sets `keep` for the inner points, given `(tps, fps, keep)`.
+Marker = Callable[[np.ndarray, np.ndarray, np.ndarray], object]
 
 
 class RocCurve(NamedTuple):
-    """From (0, 0) at an infinite threshold, down to the lowest score."""
+    """A ROC curve, from (0, 0) at an infinite threshold down to the lowest score.
+
+    Attributes
+    ----------
+    fpr, tpr : ndarray
+        The false and true positive rates.
+    thresholds : ndarray
+        A row is predicted positive where its score is at or above the threshold.
+    """
 
     fpr: np.ndarray
     tpr: np.ndarray
@@ -29,7 +38,15 @@ class RocCurve(NamedTuple):
 
 
 class PrecisionRecallCurve(NamedTuple):
-    """From the lowest score up. The last point, precision 1 at recall 0, has no threshold."""
+    """A precision-recall curve, from the lowest score up.
+
+    Attributes
+    ----------
+    precision, recall : ndarray
+        One longer than `thresholds`: the last point, precision 1 at recall 0, has none.
+    thresholds : ndarray
+        A row is predicted positive where its score is at or above the threshold.
+    """
 
     precision: np.ndarray
     recall: np.ndarray
@@ -42,7 +59,15 @@ class PrecisionRecallCurve(NamedTuple):
 
 
 class DetCurve(NamedTuple):
-    """From the highest threshold that misses no positive, up to the first with no false alarm."""
+    """From the highest threshold that misses no positive, up to the first with no false alarm.
+
+    Attributes
+    ----------
+    fpr, fnr : ndarray
+        The false positive and false negative rates.
+    thresholds : ndarray
+        A row is predicted positive where its score is at or above the threshold.
+    """
 
     fpr: np.ndarray
     fnr: np.ndarray
@@ -83,13 +108,17 @@ def det_curve(counts: Counts, drop_intermediate: bool, dtype: type = np.float64)
 
 
 def _trace(
-    counts: ChunkedCounts, mark: Marker | None, rates: Callable[..., None], dtype: Any, step: int
+    counts: ChunkedCounts,
+    mark: Marker | None,
+    rates: Callable[..., None],
+    dtype: type | np.dtype,
+    step: int,
 ) -> list[np.ndarray]:
-    """Two rates and the thresholds, with a spare place at the end of the highest score."""
-    edges, stretches = counts.edges, range(len(counts.edges) - 1)
-    kept = None if mark is None else map_parts(lambda at: _points(counts, at, mark), stretches)
+    """Two rates and the thresholds, with a spare element beside the highest score."""
+    edges, chunks = counts.edges, range(len(counts.edges) - 1)
+    kept = None if mark is None else map_parts(lambda at: _points(counts, at, mark), chunks)
     if kept is not None:
-        edges = [0, *itertools.accumulate(len(points[0]) for points in kept)]
+        edges = [0, *itertools.accumulate(len(scores) for scores, _, _ in kept)]
     size, totals = edges[-1] + 1, _divisors(counts)
     (first, second), thresholds = np.empty((2, size)), np.empty(size, dtype)
 
@@ -99,24 +128,23 @@ def _trace(
         rates(tps, fps, *totals, first[start:], second[start:])
         thresholds[start : start + len(scores)] = scores[::step]
 
-    map_parts(fill, stretches)
+    map_parts(fill, chunks)
     return [first, second, thresholds]
 
 
 def _points(counts: ChunkedCounts, index: int, mark: Marker | None) -> Points:
-    """Those of a stretch that `mark` keeps, and the curve's ends."""
+    """The points of one chunk that `mark` keeps. The curve's two ends always stay."""
     thresholds, tps, fps, _ = counts.read(index)
     start = int(index > 0)
     own = slice(start, start + counts.edges[index + 1] - counts.edges[index])
-    points = [thresholds[own], tps[own], fps[own]]
     if mark is None:
-        return points
+        return thresholds[own], tps[own], fps[own]
     keep = np.ones(len(tps), np.bool_)
     mark(tps, fps, keep[1:-1])
-    (bits, _), size = score_bits(points[0]), np.count_nonzero(keep[own])
-    kept = [np.empty(size, column.dtype) for column in (bits, tps, fps)]
-    kernels.compress(keep[own], bits, *points[1:], *kept)
-    return [scores_of(kept[0], thresholds.dtype), *kept[1:]]
+    (bits, _), size = score_bits(thresholds[own]), np.count_nonzero(keep[own])
+    kept_bits, kept_tps, kept_fps = [np.empty(size, column.dtype) for column in (bits, tps, fps)]
+    kernels.compress(keep[own], bits, tps[own], fps[own], kept_bits, kept_tps, kept_fps)
+    return scores_of(kept_bits, thresholds.dtype), kept_tps, kept_fps
 
 
 def _mark_steps(tps: np.ndarray, _: np.ndarray, keep: np.ndarray) -> None:

@@ -1,145 +1,140 @@
 """Sort once, then ask anything about one model's scores."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 
 from fastroc._engine import binary, device
-from fastroc._engine.counts import Counts, average_precision_of, read_only, roc_auc_of
+from fastroc._engine.counts import Counts
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.samples import check_samples
 from fastroc._inputs.tracing import untraced
-from fastroc._warnings import warn
-from fastroc.ranking import bounds, curve_points, partial, points
-from fastroc.ranking.confusion import Confusion
-from fastroc.ranking.interval import Interval, auc_interval, auc_variance
+from fastroc._types import (
+    ArrayLike,
+    FloatArray,
+    Number,
+)
+from fastroc.ranking import curve_points, points
+from fastroc.ranking.confusion import BestConfusion, Confusion
 from fastroc.ranking.questions import check_budgets, check_thresholds, is_single
+from fastroc.ranking.summary import MORE_BINS, CurveSummary
 from fastroc.ranking.tables import format_value
-
-_MORE_BINS = "Raise max_bins, or leave it out."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Evaluation:
+class Evaluation(CurveSummary):
     """Areas, curves and operating points of one model. Made by `evaluate` or an `Accumulator`.
 
     It is immutable, with read-only arrays, and can be pickled. A value that needs an absent class
     is NaN, with an `UndefinedMetricWarning`.
 
-    If an accumulator merged scores into bins, `exact` is false. The thresholds are then the bins'
-    lowest scores, and `bin_maxima` has their highest. Counts at those thresholds are still exact,
-    but curves, and what is read from them, know nothing of the points in between.
+    If an accumulator merged scores into bins, `exact` is false and the thresholds are the bins'
+    lowest scores. Counts at those thresholds are still exact, but curves, and what is read from
+    them, know nothing of the points in between.
+
+    Attributes
+    ----------
+    counts : named tuple
+        The falling `thresholds`, with the `tps` and `fps` at each.
+    bin_maxima : ndarray or None
+        The highest score of each bin, if an accumulator kept bins.
     """
 
-    counts: Counts
-    bin_maxima: np.ndarray | None = None
-
-    def __post_init__(self) -> None:
-        # The accumulator that made this result, and its other results, may hold the same arrays.
-        object.__setattr__(self, "counts", self.counts.read_only())
-        if self.bin_maxima is not None:
-            object.__setattr__(self, "bin_maxima", read_only(self.bin_maxima))
-
-    @property
-    def positives(self) -> float:
-        """The number of positive rows, or their weight."""
-        return self.counts.positives
-
-    @property
-    def negatives(self) -> float:
-        """The number of negative rows, or their weight."""
-        return self.counts.negatives
-
-    @property
-    def thresholds(self) -> np.ndarray:
-        """The distinct scores, highest first."""
-        return self.counts.thresholds
-
-    @cached_property
-    def exact(self) -> bool:
-        """False if distinct scores were merged into bins."""
-        return self.bin_maxima is None or not self._mixed_bins.any()
-
-    @property
-    def roc_auc(self) -> float:
-        """The area under the ROC curve, or the midpoint of its bounds if not `exact`."""
-        return sum(self.roc_auc_bounds) / 2
-
-    @property
-    def average_precision(self) -> float:
-        """The step sum under the precision-recall curve, or the midpoint of its bounds."""
-        return sum(self.average_precision_bounds) / 2
-
-    @property
-    def roc_auc_bounds(self) -> tuple[float, float]:
-        """`(low, high)`, certain to hold the AUC of these rows. They are equal if `exact`."""
-        self._is_defined("AUC")
-        return self._roc_auc_bounds
-
-    @property
-    def average_precision_bounds(self) -> tuple[float, float]:
-        """`(low, high)`, certain to hold the average precision. They are equal if `exact`."""
-        self._is_defined("average precision", needs_negatives=False)
-        return self._average_precision_bounds
-
-    @property
-    def ks(self) -> float:
-        """The Kolmogorov-Smirnov statistic: the largest value of `abs(tpr - fpr)`."""
-        return points.largest_gap(self.counts) if self._can_read("KS statistic") else math.nan
-
-    @property
-    def equal_error_rate(self) -> float:
-        """The rate at which `fpr` equals `fnr`, on the line through the ROC points."""
-        defined = self._can_read("equal error rate")
-        return points.equal_error_rate(self.counts) if defined else math.nan
-
-    def partial_auc(self, fpr: Any = None, tpr: Any = None, *, standardized: bool = False) -> float:
-        """The area of recall over `fpr=(low, high)`, or of specificity over `tpr=(low, high)`.
-
-        `standardized` rescales it, after McClish, so that chance is 0.5 and perfection is 1.
-        """
-        area = partial.partial_auc(self.counts, fpr, tpr, standardized)
-        if self._can_read("partial AUC") and math.isnan(area):
-            warn("The curve is so far below chance that its standardized area is undefined.")
-        return area
-
-    def roc_auc_interval(self, level: float = 0.95, *, method: str = "delong") -> Interval:
-        """DeLong's confidence interval of an unweighted AUC, cut to [0, 1].
-
-        `method="logit"` builds it on the logit scale, which covers better on small samples.
-        """
-        if not self.exact:
-            raise ValueError(f"DeLong's method needs exact ranks, and bins merged. {_MORE_BINS}")
-        auc = self._roc_auc_bounds[0]
-        return auc_interval(auc, auc_variance(self.counts, auc), level, method)
-
     def roc_curve(self, *, drop_intermediate: bool = True) -> curve_points.RocCurve:
-        """`(fpr, tpr, thresholds)`, as `fastroc.roc_curve` gives them."""
+        """The ROC curve, as `fastroc.roc_curve` gives it.
+
+        Parameters
+        ----------
+        drop_intermediate : bool
+            Leave out points that lie halfway between their neighbours.
+
+        Returns
+        -------
+        RocCurve
+            `(fpr, tpr, thresholds)`.
+
+        Examples
+        --------
+        >>> ev = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8])
+        >>> ev.roc_curve().tpr.tolist()
+        [0.0, 0.5, 0.5, 1.0, 1.0]
+        """
         self._is_defined("ROC curve")
-        stretches = self.counts.in_chunks()
-        return curve_points.roc_curve(stretches, drop_intermediate, self._type_with_infinity())
+        chunks = self.counts.in_chunks()
+        return curve_points.roc_curve(chunks, drop_intermediate, self._type_with_infinity())
 
     def precision_recall_curve(
         self, *, drop_intermediate: bool = False
     ) -> curve_points.PrecisionRecallCurve:
-        """`(precision, recall, thresholds)`, as `fastroc.precision_recall_curve` gives them."""
+        """The precision-recall curve, as `fastroc.precision_recall_curve` gives it.
+
+        Parameters
+        ----------
+        drop_intermediate : bool
+            Leave out points with the same recall as both neighbours.
+
+        Returns
+        -------
+        PrecisionRecallCurve
+            `(precision, recall, thresholds)`.
+
+        Examples
+        --------
+        >>> ev = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8])
+        >>> ev.precision_recall_curve().recall.tolist()
+        [1.0, 1.0, 0.5, 0.5, 0.0]
+        """
         self._is_defined("recall", needs_negatives=False)
         return curve_points.precision_recall_curve(self.counts.in_chunks(), drop_intermediate)
 
     def det_curve(self, *, drop_intermediate: bool = False) -> curve_points.DetCurve:
-        """`(fpr, fnr, thresholds)`, as `fastroc.det_curve` gives them."""
+        """The two error rates at each threshold, as `fastroc.det_curve` gives them.
+
+        Parameters
+        ----------
+        drop_intermediate : bool
+            Leave out points with the same recall as both neighbours.
+
+        Returns
+        -------
+        DetCurve
+            `(fpr, fnr, thresholds)`.
+
+        Examples
+        --------
+        >>> ev = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8])
+        >>> ev.det_curve().fnr.tolist()
+        [0.0, 0.5, 0.5]
+        """
         self._is_defined("DET curve")
         return curve_points.det_curve(self.counts, drop_intermediate, self._type_with_infinity())
 
-    def at(self, threshold: Any) -> Confusion:
-        """The outcome of `score >= threshold`: numbers for one threshold, arrays for several.
+    @overload
+    def at(self, threshold: Number) -> Confusion[float]: ...
+    @overload
+    def at(self, threshold: ArrayLike) -> Confusion[np.ndarray]: ...
+    def at(self, threshold: Number | ArrayLike) -> Confusion:
+        """The outcome of predicting positive where `score >= threshold`.
 
-        Python numbers are first rounded to the scores' float type, as `>=` on an array does.
-        NumPy values are compared exactly.
+        Parameters
+        ----------
+        threshold : float or array-like
+            Python numbers are first rounded to the scores' float type, as `>=` on an array does.
+            NumPy values are compared exactly.
+
+        Returns
+        -------
+        Confusion
+            Numbers for one threshold, and arrays for several.
+
+        Examples
+        --------
+        >>> ev = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8])
+        >>> ev.at(0.5).recall, ev.at([0.3, 0.7]).tp
+        (0.5, array([2, 1]))
         """
         counts = self.counts
         if threshold is self.thresholds:
@@ -149,9 +144,7 @@ class Evaluation:
         if self.bin_maxima is not None:
             inside = points.scores_reaching(self.bin_maxima, compared) != taken
             if inside.any():
-                remedy = (
-                    f"Its counts are unknown: use one of this result's thresholds. {_MORE_BINS}"
-                )
+                remedy = f"Its counts are unknown: use one of this result's thresholds. {MORE_BINS}"
                 refuse_first("threshold", shown, inside, "a value inside a bin ({})", remedy)
         tp, fp = points.total_of_first(counts.tps, taken), points.total_of_first(counts.fps, taken)
         if is_single(threshold):
@@ -160,27 +153,65 @@ class Evaluation:
 
     def best(
         self,
-        metric: str | Callable[[Confusion], Any],
+        metric: str | points.Objective,
         *,
         at_least: Mapping[str, float] | None = None,
         at_most: Mapping[str, float] | None = None,
-    ) -> Confusion:
+    ) -> BestConfusion:
         """The observed score that is the best threshold. The highest one wins a tie.
 
-        `metric` names a rate or count of `Confusion`: errors ("fpr", "fnr", "fp", "fn") are
-        minimised and the rest maximised. Or it is a function to maximise, called once with a
-        `Confusion` of arrays. `at_least` and `at_most` set limits, such as `{"fpr": 0.01}`.
-        Raises `ValueError` if no observed score keeps them. A limit on a rate allows for rounding.
+        Parameters
+        ----------
+        metric : str or callable
+            A rate or count of `Confusion`: errors ("fpr", "fnr", "fp", "fn") are minimised and the
+            rest maximised. Or a function to maximise, called once with a `Confusion` of arrays.
+        at_least : mapping, optional
+            Floors on rates or counts, such as `{"recall": 0.9}`. Rates allow for rounding.
+        at_most : mapping, optional
+            Ceilings of the same kind, such as `{"fpr": 0.01}`.
 
-        The result has no `interval`, as its threshold was chosen to suit these rows.
+        Returns
+        -------
+        BestConfusion
+            A `Confusion` without `interval`, as its threshold was chosen to suit these rows.
+
+        Raises
+        ------
+        ValueError
+            If no observed score keeps the limits.
+
+        Examples
+        --------
+        >>> ev = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8])
+        >>> ev.best("f1").threshold, ev.best("recall", at_most={"fpr": 0}).threshold
+        (0.4, 0.8)
         """
         return points.best_point(self.counts, metric, at_least, at_most)
 
-    def tpr_at(self, fpr: Any, *, interpolate: bool = False) -> Any:
+    @overload
+    def tpr_at(self, fpr: Number, *, interpolate: bool = ...) -> float: ...
+    @overload
+    def tpr_at(self, fpr: ArrayLike, *, interpolate: bool = ...) -> FloatArray: ...
+    def tpr_at(self, fpr: Number | ArrayLike, *, interpolate: bool = False) -> float | FloatArray:
         """The highest true positive rate of any threshold whose false positive rate is <= `fpr`.
 
-        `interpolate=True` reads the line between ROC points instead. A list gives an array.
-        `fpr` allows for rounding, so `1 - 0.9` serves as 0.1.
+        Parameters
+        ----------
+        fpr : float or array-like
+            The highest rate to allow. It allows for rounding, so `1 - 0.9` serves as 0.1.
+        interpolate : bool
+            Read the line between ROC points instead.
+
+        Returns
+        -------
+        float or ndarray
+            An array if `fpr` has several values.
+
+        Examples
+        --------
+        >>> ev = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8])
+        >>> ev.tpr_at(0.1)
+        0.5
         """
         budgets, slack = check_budgets(fpr, "fpr")
         if self._can_read("true positive rate at a given fpr"):
@@ -189,47 +220,19 @@ class Evaluation:
             rates = np.full(len(budgets), np.nan)
         return rates.item() if is_single(fpr) else rates
 
-    @cached_property
-    def _mixed_bins(self) -> np.ndarray:
-        return self.counts.thresholds != self.bin_maxima
-
-    @cached_property
-    def _roc_auc_bounds(self) -> tuple[float, float]:
-        if self.exact:
-            return (area := roc_auc_of(self.counts)), area
-        return bounds.roc_auc_bounds(self.counts, self._mixed_bins)
-
-    @cached_property
-    def _average_precision_bounds(self) -> tuple[float, float]:
-        if self.exact:
-            return (area := average_precision_of(self.counts)), area
-        return bounds.average_precision_bounds(self.counts, self._mixed_bins)
-
-    def _is_defined(self, name: str, needs_negatives: bool = True) -> bool:
-        """Warns if not."""
-        if self.positives and (self.negatives or not needs_negatives):
-            return True
-        absent = "negative" if self.positives else "positive"
-        warn(f"Only one class is present: with no {absent} row, the {name} is undefined.")
-        return False
-
-    def _can_read(self, name: str) -> bool:
-        """`_is_defined`, for a bare number that has no bounds to show that bins merged."""
-        if not self.exact:
-            warn(
-                f"Scores were merged into bins, so the {name} is approximate. {_MORE_BINS}",
-                UserWarning,
-            )
-        return self._is_defined(name)
-
     def _type_with_infinity(self) -> type:
         """Float64, unless it would round integer scores."""
         scores = self.counts.thresholds
         large = scores.dtype.kind in "iu" and max(scores.item(0), -scores.item(-1)) > 2**53
         return object if large else np.float64
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.counts, self.bin_maxima)
+    def __getstate__(self) -> dict[str, Any]:
+        # Plain arrays, so that a pickle names no private class.
+        return self.counts._asdict() | {"bin_maxima": self.bin_maxima}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        counts = Counts(state["thresholds"], state["tps"], state["fps"], state["bfloat16"])
+        Evaluation.__init__(self, counts, state["bin_maxima"])
 
     def __repr__(self) -> str:
         parts = [
@@ -252,14 +255,31 @@ class Evaluation:
 
 @untraced
 def evaluate(
-    y_true: Any, y_score: Any, sample_weight: Any = None, pos_label: Any = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    pos_label: object = None,
 ) -> Evaluation:
     """Sort the scores once, for any number of questions about areas, curves and thresholds.
 
-    `y_true`, `y_score` and `sample_weight` have one shape: (n,), or any other such as (N, H, W)
-    masks. Labels are bool, {0, 1} or {-1, 1}, or two values of which `pos_label` names one.
-    A higher score means positive.
+    Parameters
+    ----------
+    y_true : array-like
+        Binary labels of shape (n,), or of any other, such as (N, H, W) masks.
+    y_score : array-like
+        Scores in the shape of `y_true`, higher for the positive class.
+    sample_weight : array-like, optional
+        Weights in the shape of `y_true`, 0 or more.
+    pos_label : label, optional
+        The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
 
+    Returns
+    -------
+    Evaluation
+        The areas, curves and operating points.
+
+    Examples
+    --------
     >>> ev = evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8])
     >>> ev.roc_auc, ev.at(0.5).recall, ev.best("f1").threshold
     (0.75, 0.5, 0.4)

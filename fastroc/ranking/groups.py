@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -12,6 +12,9 @@ from fastroc._inputs.errors import check_choice
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import check_groups, check_samples
 from fastroc._inputs.tracing import untraced
+from fastroc._types import (
+    ArrayLike,
+)
 from fastroc.ranking.tables import as_columns
 
 MEANS = ("rows", "positives", "pairs", "uniform")
@@ -19,7 +22,17 @@ MEANS = ("rows", "positives", "pairs", "uniform")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupAUCs:
-    """Arrays with one element a group, sorted by group. A group of one class has the AUC NaN."""
+    """The AUC of each group. Made by `roc_auc_by_group`.
+
+    Attributes
+    ----------
+    groups : ndarray
+        The sorted keys. The other arrays are in this order.
+    roc_auc : ndarray
+        NaN for a group of one class.
+    positives, negatives : ndarray
+        The number or weight of each group's rows of that class.
+    """
 
     groups: np.ndarray
     roc_auc: np.ndarray
@@ -31,10 +44,24 @@ class GroupAUCs:
         """How many groups have only one class."""
         return int(np.count_nonzero(np.isnan(self.roc_auc)))
 
-    def mean(self, by: str = "rows") -> float:
-        """The mean over defined groups, weighted by "rows", "positives", "pairs" or "uniform".
+    def mean(self, by: Literal["rows", "positives", "pairs", "uniform"] = "rows") -> float:
+        """The mean AUC of the groups that have both classes.
 
-        With sample weights, rows and positives are sums of weight. NaN if no group is defined.
+        Parameters
+        ----------
+        by : {"rows", "positives", "pairs", "uniform"}
+            What weights a group. With sample weights, rows and positives are sums of weight.
+
+        Returns
+        -------
+        float
+            NaN if no group has both.
+
+        Examples
+        --------
+        >>> result = roc_auc_by_group([0, 1, 1, 0, 0], [1, 2, 3, 4, 5], [7, 7, 8, 8, 8])
+        >>> result.mean(), result.mean("uniform")
+        (0.4, 0.5)
         """
         check_choice("by", by, MEANS)
         defined = ~np.isnan(self.roc_auc)
@@ -64,10 +91,34 @@ class GroupAUCs:
 
 @untraced
 def roc_auc_by_group(
-    y_true: Any, y_score: Any, groups: Any, sample_weight: Any = None, pos_label: Any = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    groups: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    pos_label: object = None,
 ) -> GroupAUCs:
-    """The exact AUC of each group, from arrays of shape (n,). Keys are of any kind and order.
+    """The exact AUC within each group of rows.
 
+    Parameters
+    ----------
+    y_true : array-like of shape (n,)
+        Binary labels.
+    y_score : array-like of shape (n,)
+        Scores, higher for the positive class.
+    groups : array-like of shape (n,)
+        Each row's user, query or segment. Keys are of any kind and order.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more.
+    pos_label : label, optional
+        The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
+
+    Returns
+    -------
+    GroupAUCs
+        Each group's AUC and class totals, and their means.
+
+    Examples
+    --------
     >>> result = roc_auc_by_group([0, 1, 1, 0, 1], [1, 2, 3, 4, 5], ["a", "a", "b", "b", "c"])
     >>> result.roc_auc, result.undefined, result.mean()
     (array([ 1.,  0., nan]), 1, 0.5)

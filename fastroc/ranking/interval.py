@@ -5,13 +5,16 @@ import numbers
 from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
+from typing import Generic
 
 import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._inputs.errors import check_choice
 from fastroc._kernels.curves import placement_squares
+from fastroc._types import (
+    Value,
+)
 from fastroc._warnings import warn
 from fastroc.ranking.tables import as_columns, format_table, format_value
 
@@ -21,20 +24,32 @@ METHODS = ("delong", "logit")
 
 
 @dataclass(frozen=True, repr=False)
-class Interval:
-    """An `estimate`, the `low` and `high` ends of its interval, and its `standard_error`.
+class Interval(Generic[Value]):
+    """An estimate with its confidence interval.
 
-    The four are floats, or arrays for the rates of many thresholds. `level` is the confidence
-    level, and `method` says how the interval was found.
+    Attributes
+    ----------
+    estimate : float or ndarray
+        The value on the given rows. An array holds the rates of many thresholds.
+    low, high : float or ndarray
+        The ends of the interval.
+    standard_error : float or ndarray
+        The standard error of the estimate.
+    level : float
+        The confidence level, such as 0.95.
+    method : str
+        How the interval was found, such as "delong", "wilson" or "bootstrap".
 
+    Examples
+    --------
     >>> Interval(0.9, 0.85, 0.95, 0.0255, 0.95, "delong")
     Interval(0.9, 95% from 0.85 to 0.95, standard error 0.0255, delong)
     """
 
-    estimate: Any
-    low: Any
-    high: Any
-    standard_error: Any
+    estimate: Value
+    low: Value
+    high: Value
+    standard_error: Value
     level: float
     method: str
 
@@ -51,7 +66,7 @@ class Interval:
 
     def __repr__(self) -> str:
         level = f"{100 * self.level:.10g}%"
-        if np.ndim(self.estimate):
+        if np.asarray(self.estimate).ndim:
             return f"Interval({level}, {self.method})\n{format_table(self.to_dict())}"
         estimate, low, high = (format_value("", x) for x in (self.estimate, self.low, self.high))
         return (
@@ -71,7 +86,7 @@ def critical_value(level: float) -> float:
     return -NormalDist().inv_cdf((1 - check_level(level)) / 2)
 
 
-def wilson_interval(hits: Any, trials: Any, level: float) -> Interval:
+def wilson_interval(hits: float | np.ndarray, trials: float | np.ndarray, level: float) -> Interval:
     """The Wilson score interval of a proportion. NaN where there are no trials."""
     z = critical_value(level)
     hits, trials = np.asarray(hits, np.float64), np.asarray(trials, np.float64)
@@ -102,7 +117,9 @@ def auc_variance(counts: Counts, auc: float) -> float:
     )
 
 
-def auc_interval(auc: float, variance: float, level: float, method: str = "delong") -> Interval:
+def auc_interval(
+    auc: float, variance: float, level: float, method: str = "delong"
+) -> Interval[float]:
     """A normal interval around the AUC, cut to [0, 1], or around its logit.
 
     Warns if it is undefined or has no width.
@@ -128,7 +145,7 @@ def auc_interval(auc: float, variance: float, level: float, method: str = "delon
     return Interval(auc, low, high, error, float(level), method)
 
 
-def check_level(level: Any) -> float:
+def check_level(level: object) -> float:
     if not (isinstance(level, numbers.Real) and 0 < float(level) < 1):
         raise ValueError(f"level must lie between 0 and 1, such as 0.95; got {level!r}.")
     return float(level)

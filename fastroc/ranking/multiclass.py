@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -10,6 +9,9 @@ from fastroc._engine import many
 from fastroc._inputs.columns import Columns
 from fastroc._inputs.errors import check_choice
 from fastroc._inputs.samples import Samples
+from fastroc._types import (
+    ArrayLike,
+)
 
 AVERAGES = ("macro", "weighted", "micro", "samples", None)
 _MULTICLASS_AVERAGES = {"ovr": ("macro", "weighted", "micro", None), "ovo": ("macro", "weighted")}
@@ -18,7 +20,7 @@ _MULTICLASS_AVERAGES = {"ovr": ("macro", "weighted", "micro", None), "ovo": ("ma
 def average_areas(
     areas: np.ndarray, weights: np.ndarray | None, average: str | None
 ) -> float | np.ndarray:
-    """The areas themselves, their "macro" mean, or a mean in which weight 0 excuses a NaN."""
+    """The areas themselves, their "macro" mean, or a weighted mean that skips weights of 0."""
     if average is None:
         return areas
     if average == "macro" or weights is None:
@@ -40,7 +42,8 @@ def one_vs_rest(
         return np.array([of_one(columns.pooled())]), None
     if average == "samples":
         return of_each(columns.rows()).area, columns.weights
-    return of_each(columns)[:2]
+    each = of_each(columns)
+    return each.area, each.positives
 
 
 def one_vs_one(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
@@ -53,7 +56,7 @@ def one_vs_one(columns: Columns) -> tuple[np.ndarray, np.ndarray]:
 
 
 def check_multiclass_options(
-    multi_class: str, average: str | None, max_fpr: float | None, sample_weight: Any
+    multi_class: str, average: str | None, max_fpr: float | None, sample_weight: ArrayLike | None
 ) -> None:
     if max_fpr not in (None, 1):
         raise ValueError("max_fpr is for binary and multilabel y_true, not for multiclass.")

@@ -8,11 +8,17 @@ import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._kernels.curves import split_strip
+from fastroc._types import (
+    ArrayLike,
+)
 from fastroc.ranking.questions import check_rates
 
 
 def partial_auc(
-    counts: Counts, fpr: Any = None, tpr: Any = None, standardized: bool = False
+    counts: Counts,
+    fpr: ArrayLike | None = None,
+    tpr: ArrayLike | None = None,
+    standardized: bool = False,
 ) -> float:
     """The area of recall over a range of `fpr`, or of specificity over a range of `tpr`.
 
@@ -34,7 +40,7 @@ def partial_auc(
     return area if area >= 0 else math.nan
 
 
-def check_max_fpr(max_fpr: Any) -> None:
+def check_max_fpr(max_fpr: object) -> None:
     if not (isinstance(max_fpr, float | numbers.Real) and 0 < float(max_fpr) <= 1):
         raise ValueError(f"max_fpr must be above 0 and at most 1; got {max_fpr!r}.")
 

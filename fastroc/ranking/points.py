@@ -1,22 +1,25 @@
-"""Operating points: the counts at given thresholds, and the best threshold."""
+"""Operating points: the counts at given thresholds, the best one, and a subset to draw."""
 
 import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._inputs.errors import check_choice
+from fastroc._types import (
+    ArrayLike,
+)
 from fastroc.ranking.confusion import COUNTS, RATES, BestConfusion, Confusion
 from fastroc.ranking.questions import Limit, check_limits, round_up
 
-Objective = Callable[[Confusion], Any]
+Objective = Callable[[Confusion[np.ndarray]], ArrayLike]
 
 _LOWER_IS_BETTER = ("fpr", "fnr", "fp", "fn")
-_BOUND_MARGIN = 1e-12  # A block's bound is rounded too.
-_SPLIT = 32
-_FEW_POINTS = 4096
+_BOUND_MARGIN = 1e-12  # Rounding in a block's bound must not rule out the best point.
+_SPLIT = 32  # A block that may hold the best point is split into this many.
+_MAX_FIRST_BLOCKS = 4096
 
 _POINTS_DRAWN_WHOLE = 20_000
 _LOGIT_REACH, _LOGIT_STEP = 24, 0.002
@@ -48,7 +51,12 @@ def total_of_first(cumulative: np.ndarray, taken: np.ndarray) -> np.ndarray:
     return np.where(taken > 0, cumulative[taken - 1], 0)
 
 
-def best_point(counts: Counts, metric: Any, at_least: Any, at_most: Any) -> Confusion:
+def best_point(
+    counts: Counts,
+    metric: str | Objective,
+    at_least: Mapping[str, float] | None,
+    at_most: Mapping[str, float] | None,
+) -> BestConfusion:
     limits = [
         *check_limits(at_least, "at_least", 1, RATES, COUNTS),
         *check_limits(at_most, "at_most", -1, RATES, COUNTS),
@@ -109,7 +117,30 @@ def tpr_at(counts: Counts, budgets: np.ndarray, slack: np.ndarray, interpolate: 
     return tpr + along * (counts.tps[following] / counts.positives - tpr)
 
 
-def _contenders(counts: Counts, objective: Objective, limits: list[Limit]) -> np.ndarray:
+def downsample(counts: Counts) -> Confusion:
+    """Enough points to draw every curve, highest threshold first.
+
+    It keeps the points on each side of cuts that are evenly spaced in the logit of each class's
+    share. So where points are dropped, none of the four counts changes by more than 0.2%: under a
+    pixel for every rate, on linear and logarithmic axes. More cuts are evenly spaced in the score.
+    """
+    scores, tps, fps = counts.thresholds, counts.tps, counts.fps
+    if len(scores) <= _POINTS_DRAWN_WHOLE:
+        return confusion_everywhere(counts)
+    shares = 1 / (1 + np.exp(np.arange(_LOGIT_REACH, -_LOGIT_REACH, -_LOGIT_STEP)))
+    along = np.linspace(0, 1, _SCORE_STEPS)
+    cuts = (1 - along) * float(scores[0]) + along * float(scores[-1])
+    crossings = [np.array([0, len(scores)]), scores_reaching(scores, cuts)]
+    for totals in (tps, fps):
+        crossings.append(totals.searchsorted((shares * totals[-1]).astype(totals.dtype), "right"))
+    after = np.concatenate(crossings)
+    kept = np.unique(np.clip([after - 1, after], 0, len(scores) - 1))
+    return confusion_of(counts, scores[kept], tps[kept], fps[kept])
+
+
+def _contenders(
+    counts: Counts, objective: Callable[[Confusion], np.ndarray], limits: list[Limit]
+) -> np.ndarray:
     """The rising indices of the thresholds at which the objective may be highest.
 
     Every named metric gets better with more true positives and worse with more false ones, and
@@ -117,7 +148,7 @@ def _contenders(counts: Counts, objective: Objective, limits: list[Limit]) -> np
     corners, and blocks that cannot beat a point already seen are dropped before they are split.
     """
     points, size = len(counts.tps), 1
-    while points > _FEW_POINTS * size:
+    while points > _MAX_FIRST_BLOCKS * size:
         size *= _SPLIT
     starts, record = np.arange(0, points, size), -np.inf
     while size > 1:
@@ -148,29 +179,8 @@ def _call_metric(metric: Objective, points: Confusion) -> np.ndarray:
     return values
 
 
-def _describe_failure(metric: Any, limits: list[Limit]) -> str:
+def _describe_failure(metric: str | Objective, limits: list[Limit]) -> str:
     wishes = list(map(str, limits))
     defined = f"a defined {'metric' if callable(metric) else metric}"
     remedy = "Loosen a limit." if wishes else "Check that both classes are present."
     return f"No observed score, as a threshold, gives {' and '.join([*wishes, defined])}. {remedy}"
-
-
-def downsample(counts: Counts) -> Confusion:
-    """The points to each side of every line of a fine grid, highest threshold first.
-
-    The grid is even in the logit of each class's share, so between two kept points that are not
-    neighbours none of the four counts changes by more than 0.2%. That is under a pixel for every
-    rate, on linear and logarithmic axes alike. A third grid is even in the score.
-    """
-    scores, tps, fps = counts.thresholds, counts.tps, counts.fps
-    if len(scores) <= _POINTS_DRAWN_WHOLE:
-        return confusion_everywhere(counts)
-    shares = 1 / (1 + np.exp(np.arange(_LOGIT_REACH, -_LOGIT_REACH, -_LOGIT_STEP)))
-    along = np.linspace(0, 1, _SCORE_STEPS)
-    cuts = (1 - along) * float(scores[0]) + along * float(scores[-1])
-    crossings = [np.array([0, len(scores)]), scores_reaching(scores, cuts)]
-    for totals in (tps, fps):
-        crossings.append(totals.searchsorted((shares * totals[-1]).astype(totals.dtype), "right"))
-    after = np.concatenate(crossings)
-    kept = np.unique(np.clip([after - 1, after], 0, len(scores) - 1))
-    return confusion_of(counts, scores[kept], tps[kept], fps[kept])

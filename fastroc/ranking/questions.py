@@ -1,4 +1,4 @@
-"""The arguments of questions put to an `Evaluation`: thresholds, rates and limits."""
+"""Checks of the arguments of an `Evaluation`'s methods: thresholds, rates and limits."""
 
 import numbers
 from collections.abc import Collection, Mapping
@@ -67,28 +67,6 @@ def round_up(values: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.ndarra
     return (-(-inside // 1)).astype(dtype), beyond
 
 
-def _as_python_numbers(values: np.ndarray) -> np.ndarray:
-    plain = [value.item() if isinstance(value, np.generic) else value for value in values.tolist()]
-    bad = np.array([not isinstance(value, numbers.Real) for value in plain], dtype=bool)
-    if bad.any():
-        refuse_first(_NAME, values, bad, "{}, which is not a real number,", "Convert it to one.")
-    return np.array(plain, dtype=object)
-
-
-def _nearest(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    if values.dtype.kind == "O":  # A Python integer may be too large for any float.
-        most = np.finfo(np.float64).max.item()
-        values = np.where(values > most, np.inf, np.where(values < -most, -np.inf, values))
-    with np.errstate(over="ignore", under="ignore"):
-        return values.astype(dtype)
-
-
-def _nearest_bfloat16(values: np.ndarray) -> np.ndarray:
-    """A bfloat16 is the top half of a float32. Adding its last bit sends a tie to the even one."""
-    bits = values.astype(np.float32).view(np.uint32)
-    return ((bits + 0x7FFF + ((bits >> 16) & 1)) & 0xFFFF0000).view(np.float32)
-
-
 class Limit(NamedTuple):
     """A floor or a ceiling on a rate or count."""
 
@@ -122,7 +100,7 @@ def check_budgets(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def check_limits(
-    limits: Any, name: str, side: int, rates: Collection[str], counts: Collection[str]
+    limits: object, name: str, side: int, rates: Collection[str], counts: Collection[str]
 ) -> list[Limit]:
     if limits is None:
         return []
@@ -138,6 +116,28 @@ def check_limits(
         Limit(key, side, float(limit), _rounding_slack(limit).item() if key in rates else 0.0)
         for key, limit in limits.items()
     ]
+
+
+def _as_python_numbers(values: np.ndarray) -> np.ndarray:
+    plain = [value.item() if isinstance(value, np.generic) else value for value in values.tolist()]
+    bad = np.array([not isinstance(value, numbers.Real) for value in plain], dtype=bool)
+    if bad.any():
+        refuse_first(_NAME, values, bad, "{}, which is not a real number,", "Convert it to one.")
+    return np.array(plain, dtype=object)
+
+
+def _nearest(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    if values.dtype.kind == "O":  # A Python integer may be too large for any float.
+        most = np.finfo(np.float64).max.item()
+        values = np.where(values > most, np.inf, np.where(values < -most, -np.inf, values))
+    with np.errstate(over="ignore", under="ignore"):
+        return values.astype(dtype)
+
+
+def _nearest_bfloat16(values: np.ndarray) -> np.ndarray:
+    """A bfloat16 is the top half of a float32. Adding its last bit sends a tie to the even one."""
+    bits = values.astype(np.float32).view(np.uint32)
+    return ((bits + 0x7FFF + ((bits >> 16) & 1)) & 0xFFFF0000).view(np.float32)
 
 
 def _rounding_slack(rates: Any) -> np.ndarray:
