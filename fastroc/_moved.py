@@ -3,7 +3,7 @@
 import sys
 from types import ModuleType
 
-# Modules that the pickles of 0.1.0 name, and a module that has their contents now.
+# Each module that the pickles of 0.1.0 name, and where its contents are now.
 _MOVED = {
     "fastroc._engine.bins": "fastroc._engine.merge",
     "fastroc.metrics": "fastroc",
@@ -30,6 +30,7 @@ def publish(package: str) -> None:
 
 
 def alias_old_modules() -> None:
+    """Put a stand-in for each moved module where `pickle` will find it."""
     for old, new in _MOVED.items():
         sys.modules[old] = alias = ModuleType(old)
         vars(alias)["__getattr__"] = lambda name, new=new: _look_up(new, name)

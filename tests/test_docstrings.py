@@ -64,9 +64,9 @@ def faults_of_class(cls):
     if issubclass(cls, Warning):
         return
     if cls.__module__ == "fastroc" and (dataclasses.is_dataclass(cls) or issubclass(cls, tuple)):
-        fields = getattr(cls, "_fields", None) or [field.name for field in dataclasses.fields(cls)]
+        fields = list(inspect.signature(cls).parameters)
         listed = names_in(sections.get("Attributes", ""))
-        if [name for name in listed if name in fields] != list(fields):
+        if [name for name in listed if name in fields] != fields:
             yield f"Attributes lists {listed}, not {fields}"
         yield from (f"no attribute {n}" for n in listed if n not in fields and not hasattr(cls, n))
     elif cls is not fastroc.OneVsRestEvaluation:  # Only an accumulator makes one.
