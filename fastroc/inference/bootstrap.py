@@ -15,10 +15,7 @@ from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import Samples, check_groups, check_samples
 from fastroc._inputs.tracing import untraced
 from fastroc._kernels.resampling import NAMED_METRICS
-from fastroc._types import (
-    ArrayLike,
-    Seed,
-)
+from fastroc._types import ArrayLike, Seed
 from fastroc._warnings import needs_extra, warn
 from fastroc.inference.resampling import Resampler, find_units, measure_resamples
 from fastroc.ranking.evaluation import Evaluation

@@ -10,9 +10,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 from fastroc._warnings import warn
 from fastroc.inference.delong import (
     PairedTest,

@@ -9,9 +9,7 @@ import numpy as np
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 from fastroc._warnings import warn
 from fastroc.inference.placements import auc_difference, placements_of_pair
 from fastroc.ranking.interval import Interval, check_level, critical_value, interval_columns

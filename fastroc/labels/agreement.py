@@ -8,9 +8,7 @@ import numpy as np
 from fastroc._inputs.arrays import as_array
 from fastroc._inputs.errors import check_choice, check_flag
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 from fastroc._warnings import warn
 from fastroc.labels import checks, counting, rates
 from fastroc.labels.counting import ConfusionCounts

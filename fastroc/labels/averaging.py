@@ -6,11 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
-from fastroc._types import (
-    ArrayLike,
-    FloatArray,
-    ZeroDivision,
-)
+from fastroc._types import ArrayLike, FloatArray, ZeroDivision
 from fastroc._warnings import warn
 from fastroc.labels import checks, counting, rates
 from fastroc.labels.counting import ConfusionCounts
@@ -142,13 +138,10 @@ def _multilabel_counts(
     )
 
 
-def _mean(values: np.ndarray, mean_weights: np.ndarray | None) -> float:
-    """Over the values that are not NaN; a plain mean if their mean_weights are all zero."""
+def _mean(values: np.ndarray, weights: np.ndarray | None) -> float:
+    """Over the values that are not NaN; a plain mean if their weights are all zero."""
     defined = ~np.isnan(values)
     values = values[defined]
-    if (
-        mean_weights is not None
-        and (mean_weights := mean_weights[defined].astype(np.float64)).any()
-    ):
-        return float((values * mean_weights).sum() / mean_weights.sum())
+    if weights is not None and (weights := weights[defined].astype(np.float64)).any():
+        return float((values * weights).sum() / weights.sum())
     return float(values.sum() / len(values)) if len(values) else math.nan

@@ -20,9 +20,7 @@ from fastroc._inputs.factorize import DictionaryEncoded, look_up
 from fastroc._inputs.indicators import is_sparse, marked_cells
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.shapes import check_same_order
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
 

@@ -3,12 +3,7 @@
 from typing import Unpack, overload
 
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-    FloatArray,
-    RateAverage,
-    ZeroDivision,
-)
+from fastroc._types import ArrayLike, FloatArray, RateAverage, ZeroDivision
 from fastroc.labels import rates
 from fastroc.labels.averaging import RateOptions, count_for_average
 

@@ -5,12 +5,7 @@ from typing import Any, Unpack, overload
 import numpy as np
 
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-    FloatArray,
-    RateAverage,
-    ZeroDivision,
-)
+from fastroc._types import ArrayLike, FloatArray, RateAverage, ZeroDivision
 from fastroc.labels import checks, rates
 from fastroc.labels.averaging import RateOptions, count_for_average
 from fastroc.labels.rates import check_beta

@@ -21,12 +21,7 @@ from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.positives import greater_of_two, named_of_two
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-    Average,
-    FloatArray,
-    MultiClass,
-)
+from fastroc._types import ArrayLike, Average, FloatArray, MultiClass
 from fastroc._warnings import warn
 from fastroc.ranking.multiclass import (
     AVERAGES,

@@ -6,9 +6,7 @@ from typing import Any, Generic, Literal, NoReturn
 import numpy as np
 
 from fastroc._inputs.errors import check_choice
-from fastroc._types import (
-    Value,
-)
+from fastroc._types import Value
 from fastroc.labels import rates
 from fastroc.labels.rates import check_beta
 from fastroc.ranking.interval import Interval, wilson_interval

@@ -14,9 +14,7 @@ from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.positives import Rule, TooManyClassesError, one_against_rest
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 from fastroc._warnings import warn
 from fastroc.ranking import curve_points
 

@@ -12,11 +12,7 @@ from fastroc._engine.counts import Counts
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.samples import check_samples
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-    FloatArray,
-    Number,
-)
+from fastroc._types import ArrayLike, FloatArray, Number
 from fastroc.ranking import curve_points, points
 from fastroc.ranking.confusion import BestConfusion, Confusion
 from fastroc.ranking.questions import check_budgets, check_thresholds, is_single

@@ -12,9 +12,7 @@ from fastroc._inputs.errors import check_choice
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.samples import check_groups, check_samples
 from fastroc._inputs.tracing import untraced
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 from fastroc.ranking.tables import as_columns
 
 MEANS = ("rows", "positives", "pairs", "uniform")

@@ -12,9 +12,7 @@ import numpy as np
 from fastroc._engine.counts import Counts
 from fastroc._inputs.errors import check_choice
 from fastroc._kernels.curves import placement_squares
-from fastroc._types import (
-    Value,
-)
+from fastroc._types import Value
 from fastroc._warnings import warn
 from fastroc.ranking.tables import as_columns, format_table, format_value
 

@@ -9,9 +9,7 @@ from fastroc._engine import many
 from fastroc._inputs.columns import Columns
 from fastroc._inputs.errors import check_choice
 from fastroc._inputs.samples import Samples
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 
 AVERAGES = ("macro", "weighted", "micro", "samples", None)
 _MULTICLASS_AVERAGES = {"ovr": ("macro", "weighted", "micro", None), "ovo": ("macro", "weighted")}

@@ -8,9 +8,7 @@ import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._kernels.curves import split_strip
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 from fastroc.ranking.questions import check_rates
 
 

@@ -8,9 +8,7 @@ import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._inputs.errors import check_choice
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 from fastroc.ranking.confusion import COUNTS, RATES, BestConfusion, Confusion
 from fastroc.ranking.questions import Limit, check_limits, round_up
 

@@ -8,9 +8,7 @@ from typing import Literal
 import numpy as np
 
 from fastroc._engine.counts import Counts, average_precision_of, read_only, roc_auc_of
-from fastroc._types import (
-    ArrayLike,
-)
+from fastroc._types import ArrayLike
 from fastroc._warnings import warn
 from fastroc.ranking import bounds, partial, points
 from fastroc.ranking.interval import Interval, auc_interval, auc_variance
