@@ -268,8 +268,10 @@ def _check_metrics(metric: Any, models: int) -> list[Metric]:
 
 def _takes_one_argument(function: Any) -> bool:
     """False for a function of (y_true, y_score), which is the usual mistake."""
+    # A user's wrapper may take other arguments than what it wraps. `untraced` passes them on.
+    is_ours = getattr(function, "__module__", None) == "fastroc"
     try:
-        inspect.signature(function, follow_wrapped=False).bind(None)
+        inspect.signature(function, follow_wrapped=is_ours).bind(None)
     except TypeError:
         return False
     except ValueError:  # Some built-in functions have no signature.
