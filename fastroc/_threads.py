@@ -1,4 +1,4 @@
-"""Python threads over kernels that release the GIL.
+"""How many threads a call may use, and Python threads over kernels that release the GIL.
 
 Numba's own threading layers abort under concurrent callers or after a fork; these do not.
 """
@@ -17,6 +17,7 @@ from threading import Thread
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 Part = TypeVar("Part")
 Result = TypeVar("Result")
@@ -25,10 +26,9 @@ Result = TypeVar("Result")
 ROWS_PER_THREAD = 1 << 16
 # Several parts a thread, so that one slow core does not hold up the rest.
 _PARTS_PER_THREAD = 3
+_COPIED_ROWS = 1 << 16  # A copy of this many is still in the cache when the kernel reads it.
 
 _limit: ContextVar[int | None] = ContextVar("fastroc_threads", default=None)
-
-_COPIED_ROWS = 1 << 16  # A copy of this many is still in the cache when the kernel reads it.
 
 
 class _Pool:
@@ -64,9 +64,26 @@ if hasattr(os, "register_at_fork"):  # A child inherits none of the threads.
 def threads(count: int) -> Iterator[None]:
     """Use at most `count` threads for the calls inside a `with` block.
 
-    The default is `FASTROC_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of CPUs that
-    the process may use, within its cgroup's quota. Results are the same, bit for bit, for any
-    count.
+    Outside one, the count is `FASTROC_NUM_THREADS`, else `OMP_NUM_THREADS`, else the number of
+    CPUs that the process may use, within its cgroup's quota. Results are the same, bit for bit,
+    for any count.
+
+    Parameters
+    ----------
+    count : int
+        The most threads that a call may use, 1 or more.
+
+    Returns
+    -------
+    context manager
+        Restores the earlier limit on exit.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> with fastroc.threads(1):
+    ...     fastroc.roc_auc_score([0, 1, 0, 1], [0.2, 0.9, 0.6, 0.5])
+    0.75
     """
     if not isinstance(count, numbers.Integral) or count < 1:
         raise ValueError(f"The thread count must be a whole number, 1 or more; got {count!r}.")
@@ -184,7 +201,7 @@ def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Res
 
 
 def map_contiguous(
-    work: Callable[..., Result], *columns: tuple[np.ndarray, Any], in_order: bool = False
+    work: Callable[..., Result], *columns: tuple[np.ndarray, DTypeLike], in_order: bool = False
 ) -> list[Result]:
     """`work(rows, *arrays)` for slices that cover the rows. A column is an array and its new dtype.
 

@@ -8,7 +8,7 @@ from collections.abc import Sized
 from decimal import Decimal
 from itertools import pairwise
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,16 +16,19 @@ from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.factorize import DictionaryEncoded
 from fastroc._inputs.frames import ordered_categories, reader_of
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
 FILL_OR_DROP = "Fill in or drop such rows."
 KERNEL_DTYPES = frozenset(map(np.dtype, "?bBhHiIlLqQfd"))
 
 
-def is_tensor(values: Any) -> bool:
+def is_tensor(values: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(values, torch.Tensor)
 
 
-def is_bfloat16(values: Any) -> bool:
+def is_bfloat16(values: object) -> bool:
     """Whether `as_array` widens these values from bfloat16, which NumPy lacks, to float32."""
     if isinstance(values, (list, tuple)):
         return bool(values) and all(map(is_bfloat16, values))
@@ -58,7 +61,7 @@ def as_scores(values: Any, name: str) -> np.ndarray:
 
 
 def as_array_or_encoded(values: Any, name: str) -> np.ndarray | DictionaryEncoded:
-    """`as_array`, except that a column which its library has codes for stays coded."""
+    """`as_array`, except that a dictionary-encoded column stays so."""
     array = values if type(values) is np.ndarray else _convert(values, name)
     if isinstance(array, DictionaryEncoded):
         return array
@@ -94,7 +97,7 @@ def check_not_empty(rows: int) -> None:
         raise ValueError("y_true is empty. A metric needs at least one row.")
 
 
-def is_missing(value: Any) -> bool:
+def is_missing(value: object) -> bool:
     """True of None, NaN, NaT and the NA of pandas."""
     try:
         return value is None or bool(value != value)
@@ -132,7 +135,7 @@ def _from_dlpack(values: Any) -> np.ndarray:
     return np.from_dlpack(values) if on_host else np.from_dlpack(values, device="cpu")
 
 
-def _from_tensor(values: Any) -> np.ndarray:
+def _from_tensor(values: "Tensor") -> np.ndarray:
     try:
         return values.numpy(force=True)
     except TypeError:  # NumPy has no sparse layout, bfloat16 or 8-bit floats.
@@ -183,12 +186,12 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
 
 
 def is_out_of_memory(error: RuntimeError) -> bool:
-    """PyTorch's allocator has a class for it. The driver's own failure has only its words."""
+    """PyTorch's allocator raises OutOfMemoryError, but the driver a plain RuntimeError."""
     torch = sys.modules["torch"]
     return isinstance(error, torch.cuda.OutOfMemoryError) or "out of memory" in str(error)
 
 
-def copy_to_host(values: Any) -> Any:
+def copy_to_host(values: "Tensor") -> "Tensor":
     """A copy that takes no memory on the device, where `cpu()` first packs a strided tensor."""
     values = values.detach()
     if values.numel() == 0:

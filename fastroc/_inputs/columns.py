@@ -7,7 +7,6 @@ import numpy as np
 
 from fastroc._inputs.arrays import (
     as_array,
-    as_column,
     as_scores,
     check_length,
     is_bfloat16,
@@ -19,7 +18,12 @@ from fastroc._inputs.frames import list_shape
 from fastroc._inputs.indicators import positive_cells
 from fastroc._inputs.numbers import check_scores, check_weights
 from fastroc._inputs.samples import Samples
-from fastroc._inputs.shapes import check_class_order, check_row_count, check_same_order
+from fastroc._inputs.shapes import (
+    check_class_order,
+    check_row_count,
+    check_same_order,
+    flat_weights,
+)
 from fastroc._kernels.checks import all_between
 from fastroc._threads import map_parts, part_count
 
@@ -40,7 +44,7 @@ class Columns(NamedTuple):
         return Samples(positive, self.scores[:, index], self.weights)
 
     def positive(self, part: slice) -> np.ndarray:
-        """Of some columns."""
+        """Whether each cell of these columns is positive."""
         if self.labels.dtype.kind == "b":
             return self.labels[:, part]
         return np.equal(self.labels[:, part], self.wanted[:, part], order="F")
@@ -97,9 +101,9 @@ def check_columns(
         marks = _column_of_each_row(y_true, y_score, labels, scores.shape)
         wanted = np.arange(scores.shape[1], dtype=marks.dtype)
     scores = check_scores(scores)
-    weights, kept = check_row_weights(sample_weight, len(scores))
-    if weights is not None and kept is not None:
-        marks, scores, weights = marks[kept], scores[kept], weights[kept]
+    weights = None
+    if sample_weight is not None:
+        marks, scores, weights, _ = weighted_rows(marks, scores, sample_weight)
     if marks.ndim == 1:
         marks = _as_rows(marks, scores.shape[1]).T
     return Columns(marks, _as_rows(wanted, len(scores)), scores, weights)
@@ -111,9 +115,18 @@ def check_row_weights(
     """A weight for each row, and the rows above zero (None when all are)."""
     if sample_weight is None:
         return None, None
-    weights = as_column(as_array(sample_weight, "sample_weight"), "sample_weight")
-    check_length(weights, "sample_weight", rows)
+    weights = flat_weights(as_array(sample_weight, "sample_weight"), (rows,))
     return check_weights(weights, allow_all_zero=allow_all_zero)
+
+
+def weighted_rows(
+    labels: np.ndarray, scores: np.ndarray, sample_weight: Any, *, allow_all_zero: bool = False
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, np.ndarray | None]:
+    """Labels, scores and weights of the rows above zero weight, and those rows (None for all)."""
+    weights, kept = check_row_weights(sample_weight, len(scores), allow_all_zero=allow_all_zero)
+    if weights is None or kept is None:
+        return labels, scores, weights, None
+    return labels[kept], scores[kept], weights[kept], kept
 
 
 def check_probabilities(scores: np.ndarray, y_score: Any) -> None:

@@ -23,13 +23,13 @@ class BadValueError(ValueError):
         return BadValueError(self.argument, self.problem, position, self.remedy)
 
     def among(self, rows: Sequence[int] | np.ndarray) -> "BadValueError":
-        """As the user sees it, if the rows that were checked are these of theirs."""
+        """At its position in the user's data, of which only these rows were checked."""
         if isinstance(self.position, tuple):
             return self.at((int(rows[self.position[0]]), *self.position[1:]))
         return self.at(int(rows[self.position]))
 
     def in_shape(self, shape: tuple[int, ...]) -> "BadValueError":
-        """As the user sees it, if the values that were checked were flattened from this shape."""
+        """At its position in the user's data, which was flattened from this shape."""
         return self.at(position_in(shape, self.position))  # type: ignore[arg-type]
 
 
@@ -54,6 +54,6 @@ def check_choice(name: str, value: Any, choices: Collection[str | None]) -> Any:
     return value
 
 
-def check_flag(name: str, value: Any) -> None:
+def check_flag(name: str, value: object) -> None:
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False; got {value!r}.")

@@ -30,19 +30,19 @@ class DictionaryEncoded(NamedTuple):
 def dictionary_encode(column: np.ndarray) -> DictionaryEncoded:
     """Every value is some row's. They come in any order, and equal ones may not all be merged."""
     kind = column.dtype.kind
-    numbered = None
+    factorized = None
     if FEW_TO_FACTORIZE <= len(column) < 2**32:
         if kind in "US":
-            numbered = _factorize_fixed_width(column)
+            factorized = _factorize_fixed_width(column)
         elif kind == "O":
             # Rows often share a few objects, whose addresses then stand in for them.
-            numbered = _factorize_by_hash(np.frombuffer(column.tobytes(), np.intp))
+            factorized = _factorize_by_hash(np.frombuffer(column.tobytes(), np.intp))
         elif kind in "biufmM" and column.itemsize <= 8:
             signed = kind == "i" or column.itemsize == 8
-            numbered = factorize_keys(column.view(f"{'i' if signed else 'u'}{column.itemsize}"))
-    if numbered is None:
+            factorized = factorize_keys(column.view(f"{'i' if signed else 'u'}{column.itemsize}"))
+    if factorized is None:
         return DictionaryEncoded(column, np.arange(len(column)))
-    rows, codes = numbered
+    rows, codes = factorized
     return DictionaryEncoded(column[rows], codes)
 
 

@@ -1,13 +1,14 @@
 """Columns of pandas, Polars and Arrow. None of the three is imported before the user has.
 
-Text and categories come by their library's own codes, and other columns with nothing rounded.
+Text and categories come back dictionary-encoded, and other columns with nothing rounded.
 A table of one column is that column, and a column of fixed-size lists is a matrix. A reader gives
-None for what needs no such care.
+None for what `np.asarray` converts correctly.
 """
 
 import functools
 import sys
 from collections.abc import Callable, Iterator
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,8 @@ from fastroc._inputs.factorize import (
 )
 
 Reader = Callable[[Any], np.ndarray | DictionaryEncoded | None]
+
+_ARROW_STRINGS = ("string", "large_string", "string_view")
 
 
 @functools.lru_cache
@@ -79,7 +82,7 @@ def _typed_columns(values: Any) -> list[Any]:
     return [array.__arrow_array__() if isinstance(array, pd.arrays.ArrowExtensionArray) else array]
 
 
-def _read_pandas(pd: Any, values: Any) -> np.ndarray | DictionaryEncoded | None:
+def _read_pandas(pd: ModuleType, values: Any) -> np.ndarray | DictionaryEncoded | None:
     if isinstance(values, pd.DataFrame):
         if values.shape[1] != 1:
             return _pandas_table(values)
@@ -112,7 +115,7 @@ def _pandas_table(table: Any) -> np.ndarray:
     return table.to_numpy()
 
 
-def _read_polars(pl: Any, values: Any) -> np.ndarray | DictionaryEncoded | None:
+def _read_polars(pl: ModuleType, values: Any) -> np.ndarray | DictionaryEncoded | None:
     if isinstance(values, pl.DataFrame) and values.width == 1:
         values = values.to_series()
     if not isinstance(values, pl.Series):
@@ -136,19 +139,15 @@ def _read_polars(pl: Any, values: Any) -> np.ndarray | DictionaryEncoded | None:
     return values.to_numpy()
 
 
-def _read_arrow(pa: Any, values: Any) -> np.ndarray | DictionaryEncoded | None:
+def _read_arrow(pa: ModuleType, values: Any) -> np.ndarray | DictionaryEncoded | None:
     if isinstance(values, (pa.Table, pa.RecordBatch)) and values.num_columns == 1:
         values = values.column(0)
     if not isinstance(values, (pa.Array, pa.ChunkedArray)):
         return None
-    if len(values) >= FEW_TO_FACTORIZE and str(values.type) in (
-        "string",
-        "large_string",
-        "string_view",
-    ):
+    if len(values) >= FEW_TO_FACTORIZE and str(values.type) in _ARROW_STRINGS:
         values = _one_chunk(pa, values.cast(pa.large_string()))
-        if coded := _encode_arrow_strings(pa, values):
-            return coded
+        if encoded := _encode_arrow_strings(pa, values):
+            return encoded
         values = values.dictionary_encode()
     if isinstance(values.type, pa.FixedSizeListType):
         return _arrow_matrix(pa, _one_chunk(pa, values))
@@ -163,7 +162,7 @@ def _read_arrow(pa: Any, values: Any) -> np.ndarray | DictionaryEncoded | None:
     return DictionaryEncoded(names, codes.to_numpy())
 
 
-def _arrow_matrix(pa: Any, lists: Any) -> np.ndarray:
+def _arrow_matrix(pa: ModuleType, lists: Any) -> np.ndarray:
     width = lists.type.list_size
     cells = lists.values.slice(lists.offset * width, len(lists) * width)
     matrix = _arrow_to_numpy(pa, cells).reshape(len(lists), width)
@@ -173,25 +172,25 @@ def _arrow_matrix(pa: Any, lists: Any) -> np.ndarray:
     return matrix
 
 
-def _one_chunk(pa: Any, values: Any) -> Any:
+def _one_chunk(pa: ModuleType, values: Any) -> Any:
     if isinstance(values, pa.Array):
         return values
     return values.chunk(0) if values.num_chunks == 1 else values.combine_chunks()
 
 
-def _encode_arrow_strings(pa: Any, values: Any) -> DictionaryEncoded | None:
+def _encode_arrow_strings(pa: ModuleType, values: Any) -> DictionaryEncoded | None:
     """Straight from the buffers, which is quicker than Arrow's own dictionary encoding."""
     _, offsets, text = values.buffers()
     if values.null_count or text is None:
         return None
     offsets = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)
-    if (numbered := factorize_strings(np.frombuffer(text, np.uint8), offsets)) is None:
+    if (factorized := factorize_strings(np.frombuffer(text, np.uint8), offsets)) is None:
         return None
-    rows, codes = numbered
+    rows, codes = factorized
     return DictionaryEncoded(_arrow_to_numpy(pa, values.take(rows)), codes)
 
 
-def _arrow_to_numpy(pa: Any, values: Any) -> np.ndarray:
+def _arrow_to_numpy(pa: ModuleType, values: Any) -> np.ndarray:
     if values.null_count and pa.types.is_integer(values.type):  # They would come as floats.
         return np.array(values.to_pylist(), dtype=object)
     return values.to_numpy(zero_copy_only=False)

@@ -27,7 +27,7 @@ def one_hot(ids: np.ndarray, classes: int) -> np.ndarray:
 
 
 def positive_cells(matrix: np.ndarray) -> np.ndarray:
-    """Of the `y_true` beside a matrix of scores, which holds 1 and either 0 or -1."""
+    """The positive cells of a label matrix, which holds 1 and either 0 or -1."""
     if (ones := _ones_among(matrix, (SAW_ZERO, SAW_MINUS_ONE))) is not None:
         return ones
     try:
@@ -40,7 +40,7 @@ def positive_cells(matrix: np.ndarray) -> np.ndarray:
 
 
 def marked_cells(matrix: Any, name: str, keep_values: bool) -> Any:
-    """Of a matrix in a metric of predicted labels. A sparse one comes back in CSR form.
+    """The cells that a true or predicted label matrix marks. A sparse one comes back in CSR form.
 
     One whole number beside 0 marks a label. With `keep_values`, for rows that are only compared,
     any two will do, and are not turned into bools.

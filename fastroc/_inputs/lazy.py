@@ -8,6 +8,7 @@ import functools
 import re
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 _REORDERING_TASK = re.compile("(disk|task|simple|p2p)shuffle|hashjoinp2p|broadcastjoin")
@@ -51,8 +52,8 @@ def check_one_row_order(columns: Sequence[Any]) -> None:
     _check_shared(found)
 
 
-def without_tuning() -> Any:
-    """Tuning joins a Parquet source's partitions, and those of two sources by different factors."""
+def without_tuning() -> AbstractContextManager[object]:
+    """Dask's tuning fuses Parquet partitions, by a factor that differs between sources."""
     return sys.modules["dask"].config.set({"optimization.tune.active": False})
 
 

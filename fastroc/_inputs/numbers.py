@@ -41,7 +41,7 @@ def check_weights(
             weights = weights.astype(np.float64)
         except OverflowError:
             raise ValueError(_TOO_HEAVY) from None
-    if len(weights) == 0 or all_weigh(weights):
+    if len(weights) == 0 or all_positive_weights(weights):
         return weights, None
     lightest, heaviest = float(weights.min()), float(weights.max())
     if not (lightest >= 0 and heaviest < np.inf):
@@ -55,7 +55,7 @@ def check_weights(
     return weights, None if lightest > 0 else np.flatnonzero(weights)
 
 
-def all_weigh(weights: np.ndarray) -> bool:
+def all_positive_weights(weights: np.ndarray) -> bool:
     """Whether these floats are all above zero, and too light for their sum to overflow."""
     return _holds_for_all(all_between, weights, 0.0, 1e300 / len(weights))
 

@@ -1,10 +1,11 @@
-"""Which rows are positive.
+"""Which class is positive, by the rule of each metric, and which rows have it.
 
 A rule takes the sorted classes and `pos_label`, and returns the positive class. Every rule makes
 1 the positive of {0, 1} and {-1, 1}, so those labels take one compiled pass and no rule.
 """
 
 import functools
+import numbers
 import operator
 import reprlib
 from collections.abc import Callable
@@ -21,6 +22,9 @@ from fastroc._threads import ROWS_PER_THREAD, map_contiguous
 
 Rule = Callable[[list[Any], Any], Any]
 
+# With these, labels in {0, 1} or {-1, 1} need no rule.
+DEFAULT_POS_LABELS = (None, 1)
+# The negative class, by which values `mark_ones` saw beside 1.
 NEGATIVE_OF_FLAGS = {0: None, SAW_ZERO: 0, SAW_MINUS_ONE: -1}
 # The type in which `mark_ones` reads each type of label. No other value becomes 0, 1 or -1.
 LABEL_DTYPES = {
@@ -46,13 +50,18 @@ def one_against_rest(classes: list[Any], pos_label: Any) -> Any:
     )
 
 
-def named_of_two(classes: list[Any], pos_label: Any) -> Any:
-    """fastroc's own rule: two classes at most, and nothing is guessed."""
+def one_against_another(classes: list[Any], pos_label: Any) -> Any:
+    """The rule of `det_curve`, which takes no third class."""
     if len(classes) > 2:
         raise TooManyClassesError
+    return one_against_rest(classes, pos_label)
+
+
+def named_of_two(classes: list[Any], pos_label: Any) -> Any:
+    """fastroc's own rule: two classes at most, and nothing is guessed."""
     if pos_label is not None and len(classes) == 2 and pos_label not in classes:
         raise ValueError(f"pos_label={pos_label!r} is not a label of y_true. Use one of {classes}.")
-    return one_against_rest(classes, pos_label)
+    return one_against_another(classes, pos_label)
 
 
 def greater_of_two(classes: list[Any], pos_label: Any) -> Any:
@@ -60,11 +69,25 @@ def greater_of_two(classes: list[Any], pos_label: Any) -> Any:
     return named_of_two(classes, classes[-1] if pos_label is None else pos_label)
 
 
+def named_of_predicted(classes: list[Any], pos_label: Any) -> Any:
+    """The rule of `average="binary"`: `pos_label`, which may be absent beside a single class."""
+    if len(classes) > 2:
+        raise ValueError(
+            f"The labels are multiclass, {reprlib.repr(classes)}, but average='binary'. "
+            "Choose average='micro', 'macro', 'weighted' or None."
+        )
+    if pos_label not in classes and (
+        len(classes) == 2 or not isinstance(pos_label, int | str | numbers.Real | np.bool_)
+    ):
+        raise ValueError(f"pos_label={pos_label!r} is not a valid label. Use one of {classes}.")
+    return pos_label
+
+
 def find_positives(
     labels: np.ndarray | DictionaryEncoded, pos_label: Any, rule: Rule
 ) -> tuple[np.ndarray, Any]:
     """A bool for each of the flat labels, and the negative class (None if no row has it)."""
-    if (pos_label is None or pos_label == 1) and isinstance(labels, np.ndarray):
+    if pos_label in DEFAULT_POS_LABELS and isinstance(labels, np.ndarray):
         if labels.dtype.kind == "b":
             return labels, 0
         if labels.dtype in KERNEL_DTYPES:
@@ -92,7 +115,7 @@ def _two_classes(labels: np.ndarray | DictionaryEncoded) -> dict[Any, np.ndarray
     if isinstance(labels, DictionaryEncoded) or len(labels) == 0:
         return None
     kind, few, first = labels.dtype.kind, len(labels) < _FEW_STRINGS, labels.item(0)
-    if kind == "O":  # Rows that share their objects are quicker to number by address.
+    if kind == "O":  # Rows that share their objects are quicker to factorize by address.
         if type(first) is not str or not (few or len(set(map(id, labels[:16]))) > 2):
             return None
     elif kind not in ("Uiub" if few else "iub"):

@@ -18,8 +18,9 @@ from fastroc._inputs.classes import encode
 from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.factorize import DictionaryEncoded
 from fastroc._inputs.lazy import compute_together
-from fastroc._inputs.numbers import all_weigh, check_scores, check_weights
+from fastroc._inputs.numbers import all_positive_weights, check_scores, check_weights
 from fastroc._inputs.positives import (
+    DEFAULT_POS_LABELS,
     LABEL_DTYPES,
     NEGATIVE_OF_FLAGS,
     Rule,
@@ -38,13 +39,9 @@ from fastroc._kernels.checks import SAW_ZERO, all_finite, mark_ones
 from fastroc._threads import ROWS_PER_THREAD
 
 _BOOL, _FLOATS = np.dtype(bool), {np.dtype(np.float32), np.dtype(np.float64)}
-# Looked up once.
-_ndarray, _empty, _contiguous, _new_tuple = (
-    np.ndarray,
-    np.empty,
-    np.ascontiguousarray,
-    tuple.__new__,
-)
+# Bound here to spare `_plain_samples` an attribute lookup each.
+_ndarray, _empty, _contiguous = np.ndarray, np.empty, np.ascontiguousarray
+_new_tuple = tuple.__new__
 
 
 class Samples(NamedTuple):
@@ -73,11 +70,11 @@ def check_samples(
 ) -> Samples:
     """Check every value, and leave out the rows of zero weight.
 
-    A drop-in gives the rule by which scikit-learn picks its positive class. Its zero-weight rows
-    are then checked too, and define classes. `flatten` admits labels and scores of any one shape,
-    but two one-hot columns only with `allow_one_hot`.
-    `sort_next` promises that the engine comes next. It finds NaN and infinity at no cost, so they
-    are left to it where it can tell their position.
+    A metric that mirrors scikit-learn's passes `drop_in_rule`, by which that picks its positive
+    class. Rows of zero weight are then checked too, and their labels count as classes.
+    `flatten` admits labels and scores of any one shape, but two one-hot columns only with
+    `allow_one_hot`. `sort_next` promises that the scores are sorted next. That finds NaN and
+    infinity at no cost, so they are not searched for here if the sort can tell their position.
     """
     if plain := _plain_samples(y_true, y_score, sample_weight, pos_label, sort_next):
         return plain
@@ -87,7 +84,7 @@ def check_samples(
     labels, scores = as_array_or_encoded(y_true, "y_true"), as_scores(y_score, score_name)
     names = None
     if isinstance(labels, DictionaryEncoded):
-        names, labels = labels
+        names, labels = labels.values, labels.codes
     shape, score_shape = labels.shape, scores.shape
     if len(shape) != 1 or score_shape != shape:
         labels, scores, shape = flat_pair(labels, scores, score_name, flatten)
@@ -129,7 +126,7 @@ def _plain_samples(
         type(labels) is type(scores) is _ndarray
         and labels.ndim == scores.ndim == 1
         and 0 < (rows := len(labels)) == len(scores) < ROWS_PER_THREAD
-        and (pos_label is None or pos_label == 1)
+        and pos_label in DEFAULT_POS_LABELS
         and (dtype := labels.dtype) in KERNEL_DTYPES
         and scores.dtype in _FLOATS
         and (sort_next or all_finite(_contiguous(scores)))
@@ -147,7 +144,7 @@ def _plain_samples(
 
 def _plain_weights(weights: Any, rows: int) -> bool:
     is_column = type(weights) is _ndarray and weights.shape == (rows,)
-    return is_column and weights.dtype in _FLOATS and all_weigh(weights)
+    return is_column and weights.dtype in _FLOATS and all_positive_weights(weights)
 
 
 def check_groups(
@@ -161,12 +158,8 @@ def check_groups(
         return encode(column, name)
     check_length(keys, name, as_array(sample_weight, "sample_weight").size)
     keys = keys[samples.kept]
+    kept = DictionaryEncoded(column.values, keys) if isinstance(column, DictionaryEncoded) else keys
     try:
-        return encode(
-            DictionaryEncoded(column.values, keys)
-            if isinstance(column, DictionaryEncoded)
-            else keys,
-            name,
-        )
+        return encode(kept, name)
     except BadValueError as error:
         raise error.among(samples.kept) from None

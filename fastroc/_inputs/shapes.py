@@ -1,4 +1,4 @@
-"""How the shapes of labels, scores and weights must agree in a binary metric."""
+"""How labels, scores and weights must agree: in size, in shape and in the order of columns."""
 
 import contextlib
 import math
@@ -118,7 +118,9 @@ def _could_be_probabilities(rows: np.ndarray) -> bool:
 
 def column_names(values: Any) -> list[Any] | None:
     """Of a pandas, Polars or Arrow table. None for anything else."""
-    # Asked of the class, as a pandas series answers for the labels of its index.
+    if type(values) is np.ndarray:
+        return None
+    # Looked up on the class, as a pandas series has an attribute for each label of its index.
     for attribute in ("column_names", "columns"):
         if hasattr(type(values), attribute):
             return list(getattr(values, attribute))

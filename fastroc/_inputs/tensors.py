@@ -1,6 +1,5 @@
-"""PyTorch tensors on a GPU, checked where they lie or copied to the host without waiting."""
+"""PyTorch tensors, read where they lie: as NumPy views on the host, or checked on a GPU."""
 
-import copy
 import operator
 import sys
 from collections.abc import Sequence
@@ -8,12 +7,13 @@ from typing import Any, NamedTuple
 
 from numpy import ndarray
 
-from fastroc._inputs.arrays import copy_to_host, is_out_of_memory, is_tensor
+from fastroc._inputs.arrays import is_tensor
+from fastroc._inputs.positives import DEFAULT_POS_LABELS
 from fastroc._inputs.shapes import class_axes
 
 # Below this, a copy costs less than launching the kernels. CUDA sorts no more than the maximum.
 MIN_DEVICE_ROWS, MAX_DEVICE_ROWS = 1 << 17, 2**31 - 2
-# Those that CUDA can both compare and sort.
+# The types that CUDA can both compare and sort.
 _NUMBER_TYPES = {"torch.bfloat16", "torch.uint8", "torch.int8"} | {
     f"torch.{kind}{bits}" for kind in ("int", "float") for bits in (16, 32, 64)
 }
@@ -29,14 +29,26 @@ class DeviceSamples(NamedTuple):
     weights: Any = None  # float64, all above zero
 
 
-def any_on_device(batch: Sequence[Any]) -> bool:
-    if torch := sys.modules.get("torch"):
-        for values in batch:
-            if values is None or type(values) is ndarray:  # Telling a tensor takes longer.
-                continue
-            if isinstance(values, torch.Tensor) and is_on_device(values):
-                return True
-    return False
+def host_views(batch: Sequence[Any]) -> Sequence[Any] | None:
+    """The batch with its plain CPU tensors as NumPy views. None if any part lies on a GPU.
+
+    Arrays take the short path through the checks. Other tensors are left for `as_array`.
+    """
+    if (torch := sys.modules.get("torch")) is None:
+        return batch
+    views = []
+    for values in batch:
+        # The first two tests are quicker than `isinstance`.
+        if values is not None and type(values) is not ndarray and isinstance(values, torch.Tensor):
+            if is_on_device(values):
+                return None
+            if values.is_cpu and values.ndim and values.dtype is not torch.bfloat16:
+                try:  # noqa: SIM105, as `suppress` would take longer than the view
+                    values = (values.detach() if values.requires_grad else values).numpy()
+                except (TypeError, RuntimeError):  # A layout or type that NumPy lacks.
+                    pass
+        views.append(values)
+    return views
 
 
 def device_samples(
@@ -46,10 +58,10 @@ def device_samples(
 
     Nothing is refused here: whatever is in doubt goes to `check_samples`, which words the error.
     """
-    if type(y_score) is ndarray or not any_on_device((y_score,)):
+    if type(y_score) is ndarray or not (is_tensor(y_score) and is_on_device(y_score)):
         return None
     given = [y_true, y_score] if sample_weight is None else [y_true, y_score, sample_weight]
-    if not ((pos_label is None or pos_label == 1) and _fit_the_route(given, flatten)):
+    if not (pos_label in DEFAULT_POS_LABELS and _suit_the_device(given, y_score, flatten)):
         return None
     if sample_weight is not None and sys.modules["torch"].are_deterministic_algorithms_enabled():
         return None  # CUDA's running sum of floats may vary, so some versions refuse it then.
@@ -71,9 +83,8 @@ def device_samples(
     return DeviceSamples(positive[kept], scores[kept], weights[kept])
 
 
-def _fit_the_route(given: list[Any], flatten: bool) -> bool:
-    """What can be told without reading a value."""
-    scores = given[1]
+def _suit_the_device(given: list[Any], scores: Any, flatten: bool) -> bool:
+    """Whether sizes, types and shapes allow sorting on the device. Reads no value."""
     rows = scores.numel()
     if not MIN_DEVICE_ROWS <= rows <= MAX_DEVICE_ROWS or str(scores.dtype) not in _NUMBER_TYPES:
         return False
@@ -88,33 +99,3 @@ def _fit_the_route(given: list[Any], flatten: bool) -> bool:
         and str(values.dtype) in {*_NUMBER_TYPES, "torch.bool"}
         for values in given
     )
-
-
-class HostCopy:
-    """A batch on its way to pinned host memory.
-
-    The copies join the device's queue, so later work may overwrite the originals at once.
-    """
-
-    def __init__(self, batch: Sequence[Any]) -> None:
-        self._batch = [_start_copy(x) if is_tensor(x) else copy.deepcopy(x) for x in batch]
-        cuda = sys.modules["torch"].cuda
-        devices = {values.device for values in batch if is_tensor(values) and values.is_cuda}
-        self._events = [cuda.current_stream(device).record_event() for device in devices]
-
-    def arrived(self) -> bool:
-        return all(event.query() for event in self._events)
-
-    def wait(self) -> list[Any]:
-        for event in self._events:
-            event.synchronize()
-        return self._batch
-
-
-def _start_copy(values: Any) -> Any:
-    try:
-        return values.detach().contiguous().to("cpu", non_blocking=values.is_cuda, copy=True)
-    except RuntimeError as error:
-        if not is_out_of_memory(error):
-            raise
-    return copy_to_host(values)

@@ -1,23 +1,53 @@
-"""One batch of a stream, and what must agree between batches."""
+"""One batch of a stream, binary or one-vs-rest: its checks, and its cutting into chunks."""
 
 import math
 import numbers
 import sys
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.arrays import as_array, is_tensor
+from fastroc._inputs.arrays import (
+    as_array,
+    as_column,
+    as_scores,
+    check_length,
+    is_bfloat16,
+    is_tensor,
+)
+from fastroc._inputs.columns import weighted_rows
+from fastroc._inputs.errors import BadValueError, refuse_first
+from fastroc._inputs.indicators import one_hot, positive_cells
 from fastroc._inputs.lazy import compute_together
+from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.samples import Samples, check_samples
-from fastroc._inputs.shapes import check_row_count
+from fastroc._inputs.shapes import Shape, check_class_order, check_row_count, check_same_order
 
 # A bounded stream checks and sorts a large batch this many scores at a time.
 CHUNK_SCORES = 1 << 18
 _FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 
-Shape = tuple[int, ...]
+
+class MatrixSamples(NamedTuple):
+    """`Samples` with a column for each class. The arrays may be views of the user's data."""
+
+    positive: np.ndarray  # bool, (rows, classes)
+    scores: np.ndarray  # (rows, classes)
+    weights: np.ndarray | None  # (rows,), all above zero
+    included: np.ndarray | None  # bool, (rows, classes); None if every cell counts
+    bfloat16: bool
+    negative_label: int | None  # of a label matrix: 0 or -1, if any cell has it
+
+    def copy(self) -> "MatrixSamples":
+        return MatrixSamples(
+            self.positive.copy(),
+            self.scores.copy(),
+            None if self.weights is None else self.weights.copy(),
+            None if self.included is None else self.included.copy(),
+            self.bfloat16,
+            self.negative_label,
+        )
 
 
 def check_batch(
@@ -46,27 +76,77 @@ def check_batch(
     return samples._replace(weights=None) if sample_weight is None else samples
 
 
-def check_ignore_index(ignore_index: Any) -> int | None:
+def check_matrix_batch(
+    y_true: Any,
+    y_score: Any,
+    sample_weight: Any,
+    from_logits: bool | None,
+    ignore_index: int | None,
+) -> MatrixSamples | None:
+    """Class ids or a label matrix, against a column of scores a class. None if no row counts."""
+    labels, scores = as_array(y_true, "y_true"), as_scores(y_score, "y_score")
+    check_length(scores, "y_score", len(labels))
+    if len(labels) == 0:
+        return None
+    labels, weights = _check_matrix_shapes(labels, scores), sample_weight
+    if labels.ndim == 1:
+        check_class_order(y_score, range(scores.shape[1]))
+    else:
+        check_same_order(y_true, y_score, "y_score")
+    if ignore_index is not None and labels.ndim == 1:
+        weights = zero_ignored(labels, sample_weight, ignore_index)
+    kept = included = None
+    if weights is not None:
+        labels, scores, weights, kept = weighted_rows(labels, scores, weights, allow_all_zero=True)
+    if ignore_index is not None and labels.ndim == 2:
+        included = labels != check_ignore_index(ignore_index)
+        # A softmax reads the whole row. 1 is the label that goes with both 0 and -1.
+        read = included.any(axis=1, keepdims=True) if from_logits else included
+        labels, scores = np.where(included, labels, True), np.where(read, scores, False)
+    if len(labels) == 0 or (included is not None and not included.any()):
+        return None
+    try:
+        if labels.ndim == 1:
+            positive = one_hot(check_scores(labels, "y_true"), scores.shape[1])
+        else:
+            positive = positive_cells(labels)
+        scores = check_scores(scores)
+        if from_logits is None:
+            _check_not_logits(scores)
+    except BadValueError as error:
+        raise error if kept is None else error.among(kept) from None
+    if from_logits:
+        if labels.ndim == 2:
+            _check_one_class_a_row(positive, included)
+        scores = _softmax(scores)
+    weights = None if sample_weight is None else weights
+    bfloat16 = not from_logits and is_bfloat16(y_score)
+    negative_label = _negative_label(labels, positive) if labels.ndim == 2 else None
+    return MatrixSamples(positive, scores, weights, included, bfloat16, negative_label)
+
+
+def check_ignore_index(ignore_index: object) -> int | None:
     if ignore_index is None or isinstance(ignore_index, int | np.integer):
         return ignore_index  # type: ignore[return-value]
     raise ValueError(f"ignore_index must be None or an integer; got {ignore_index!r}.")
 
 
 def zero_ignored(labels: np.ndarray, sample_weight: Any, ignore_index: int) -> np.ndarray:
+    """Weights that are zero where the label is `ignore_index`."""
     check_row_count(labels.size, allow_empty=True)
-    counted = labels != check_ignore_index(ignore_index)
+    included = labels != check_ignore_index(ignore_index)
     if sample_weight is None:
-        return counted
+        return included
     weights = as_array(sample_weight, "sample_weight")
-    if weights.size != counted.size:
+    if weights.size != included.size:
         return weights  # The check of the weights reports this.
-    return np.where(counted.reshape(weights.shape), weights, 0)
+    return np.where(included.reshape(weights.shape), weights, 0)
 
 
-def check_max_bins(max_bins: Any) -> int | None:
+def check_max_bins(max_bins: object) -> int | None:
     if max_bins is None:
         return None
-    if not isinstance(max_bins, numbers.Integral) or max_bins < 2:
+    if not isinstance(max_bins, numbers.Integral) or int(max_bins) < 2:
         raise ValueError(f"max_bins must be None or a whole number, 2 or more; got {max_bins!r}.")
     return int(max_bins)
 
@@ -87,15 +167,9 @@ def common_negative(held: Any, new: Any) -> Any:
     )
 
 
-def check_mergeable(own: Any, other: Any, settings: Sequence[str]) -> None:
-    if type(other) is not type(own):
-        raise TypeError(f"Only another {type(own).__name__} can be merged; got {type(other)}.")
-    for name in settings:
-        if getattr(own, name) != getattr(other, name):
-            raise ValueError(
-                f"Accumulators with different {name} cannot be merged; "
-                f"got {getattr(own, name)!r} and {getattr(other, name)!r}."
-            )
+def check_class_count(held: int, new: int) -> None:
+    if held != new:
+        raise ValueError(f"y_score has {new} columns, but {held} are expected: one for each class.")
 
 
 def check_has_rows(rows: int) -> None:
@@ -119,9 +193,8 @@ def check_group_ids(groups: Any, y_true: Any) -> np.ndarray:
 
 def is_large(values: Any) -> bool:
     """Whether `values` is more than a chunk, in a container that can be cut."""
-    return (
-        values.size if type(values) is np.ndarray else math.prod(_batch_shape(values))
-    ) > CHUNK_SCORES
+    size = values.size if type(values) is np.ndarray else math.prod(_batch_shape(values))
+    return size > CHUNK_SCORES
 
 
 def split_batch(columns: Sequence[Any], *, whole_rows: bool) -> Iterator[Sequence[Any]]:
@@ -151,7 +224,7 @@ def split_samples(samples: Samples) -> Iterator[Samples]:
 
 
 def _batch_shape(values: Any) -> Shape:
-    """As far as `_cut` can follow it, so empty for an unknown container."""
+    """The axes along which `_cut` can slice: none for an unknown container."""
     if isinstance(values, np.ndarray):
         return values.shape
     if is_tensor(values):
@@ -167,3 +240,50 @@ def _batch_shape(values: Any) -> Shape:
 def _cut(values: Any, axis: int, span: slice) -> Any:
     by_position = getattr(values, "iloc", values)
     return by_position[(slice(None),) * axis + (span,)] if axis else by_position[span]
+
+
+def _negative_label(labels: np.ndarray, positive: np.ndarray) -> int | None:
+    """All cells of a checked label matrix that are not positive hold the same value."""
+    cell = positive.argmin()
+    return None if positive.flat[cell] else -1 if labels.flat[cell] == -1 else 0
+
+
+def _check_not_logits(scores: np.ndarray) -> None:
+    if scores.min() < 0 or scores.max() > 1:
+        outside = (scores < 0) | (scores > 1)
+        remedy = "Pass from_logits=True for a softmax, or False to rank the scores as they are."
+        refuse_first("y_score", scores, outside, "{}, which is no probability,", remedy)
+
+
+def _check_matrix_shapes(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    if scores.ndim != 2 or scores.shape[1] < 2:
+        raise ValueError(
+            f"y_score must have shape (rows, classes), with 2 classes or more; got {scores.shape}. "
+            "For one score a row, use a binary accumulator or metric."
+        )
+    if labels.shape[1:] not in ((), (1,), scores.shape[1:]):
+        raise ValueError(
+            f"y_true must hold a class id for each row, or have y_score's shape {scores.shape}; "
+            f"got shape {labels.shape}."
+        )
+    return labels if labels.shape == scores.shape else as_column(labels, "y_true")
+
+
+def _check_one_class_a_row(positive: np.ndarray, included: np.ndarray | None) -> None:
+    """An ignored cell, which `positive` marks, may be its row's class."""
+    known = positive if included is None else positive & included
+    if not positive.any(axis=1).all() or known.sum(axis=1).max() > 1:
+        raise ValueError(
+            "from_logits applies a softmax, which needs one class a row, but y_true has rows with "
+            "none or several. Multilabel logits rank as they are: leave from_logits off."
+        )
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """In float64 and row order, so that a row's result depends on neither its dtype nor batch."""
+    shares = logits.astype(np.float64, order="C")
+    with np.errstate(over="ignore", under="ignore"):
+        shares -= shares.max(axis=1, keepdims=True)
+        np.exp(shares, out=shares)
+        shares /= shares.sum(axis=1, keepdims=True)
+    return shares

@@ -10,18 +10,17 @@ from fastroc._engine.counts import read_only
 from fastroc._inputs.samples import Samples
 from fastroc.streaming.base import Stream
 from fastroc.streaming.batches import check_batch, check_group_ids
-from fastroc.streaming.buffer import GrowingArray
-from fastroc.streaming.scores import ScoreStore
+from fastroc.streaming.scores import GrowingArray, ScoreStore
 
-_NEVER = sys.maxsize  # Counts would lose each row's group, so the tally is never reviewed.
+_NEVER = sys.maxsize  # Counts would lose each row's group, so the store keeps its rows.
 
 
 class _Contents(NamedTuple):
-    tally: ScoreStore
-    groups: GrowingArray  # What lies past the tally's rows is not read.
+    store: ScoreStore
+    groups: GrowingArray  # What lies past the store's rows is not read.
 
     def group_ids(self) -> np.ndarray:
-        return self.groups.first(self.tally.rows)
+        return self.groups.first(self.store.rows)
 
 
 class GroupedRows(Stream[_Contents]):
@@ -43,7 +42,7 @@ class GroupedRows(Stream[_Contents]):
     def compute(self) -> tuple[Samples, np.ndarray]:
         """Read-only views of all rows and of their groups."""
         self._settle()
-        rows = self._contents.tally.recent()
+        rows = self._contents.store.recent()
         views = Samples._make(read_only(x) if isinstance(x, np.ndarray) else x for x in rows)
         return views, read_only(self._contents.group_ids())
 
@@ -65,21 +64,21 @@ class GroupedRows(Stream[_Contents]):
         )
         if len(samples.scores) == 0:
             return contents
-        ids, tally = check_group_ids(groups, y_true), contents.tally
-        contents.groups.write(tally.rows, ids if samples.kept is None else ids[samples.kept])
-        return _Contents(tally.with_rows(samples), contents.groups)
+        ids, store = check_group_ids(groups, y_true), contents.store
+        contents.groups.write(store.rows, ids if samples.kept is None else ids[samples.kept])
+        return _Contents(store.with_rows(samples), contents.groups)
 
     def _joined(self, other: Self) -> _Contents:
-        tally, groups = self._contents
-        groups.write(tally.rows, other._contents.group_ids())
-        return _Contents(tally.with_tally(other._contents.tally), groups)
+        store, groups = self._contents.store, self._contents.groups
+        groups.write(store.rows, other._contents.group_ids())
+        return _Contents(store.with_store(other._contents.store), groups)
 
-    def _columns(self) -> list[ScoreStore]:
-        return [self._contents.tally]
+    def _stores(self) -> list[ScoreStore]:
+        return [self._contents.store]
 
     def _state(self) -> dict[str, Any]:
-        return {"groups": self._contents.group_ids().copy()} | self._contents.tally.state()
+        return {"groups": self._contents.group_ids().copy()} | self._contents.store.state()
 
     def _from_state(self, state: dict[str, Any]) -> _Contents:
-        tally = replace(ScoreStore.from_state(None, state), next_review=_NEVER)
-        return _Contents(tally, GrowingArray(state["groups"]))
+        store = replace(ScoreStore.from_state(None, state), next_review=_NEVER)
+        return _Contents(store, GrowingArray(state["groups"]))

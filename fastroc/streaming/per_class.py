@@ -4,7 +4,7 @@ import math
 import reprlib
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, get_args
+from typing import Literal, Self, get_args, overload
 
 import numpy as np
 
@@ -13,61 +13,185 @@ from fastroc._inputs.errors import check_choice
 from fastroc._warnings import warn
 from fastroc.ranking.evaluation import Evaluation
 from fastroc.ranking.multiclass import average_areas
-from fastroc.streaming.scores import Area, area_bounds
+from fastroc.streaming.scores import AreaName, area_bounds
 
-AVERAGES = ("macro", "weighted", "micro", None)
+Average = Literal["macro", "weighted", "micro"]
+AVERAGES = (*get_args(Average), None)
+_Bounds = tuple[float | np.ndarray, float | np.ndarray]
 
 
 class OneVsRestEvaluation(Sequence[Evaluation]):
     """The `Evaluation` of each class against the rest, by index, and their averages.
 
-    `average` is "macro", "weighted" (by each class's positives), "micro" (all classes as one
-    binary problem) or None (an array). A class whose value is undefined is NaN in the array,
+    Made by `OneVsRestAccumulator.compute`. A class whose value is undefined is NaN in an array,
     and is left out of the means, with a warning.
+
+    Parameters
+    ----------
+    classes : sequence of Evaluation
+        The evaluation of each class against the rest.
+    max_bins : int or None
+        The most bins that `micro` keeps, if any class is not exact.
+
+    Examples
+    --------
+    >>> from fastroc import OneVsRestAccumulator
+    >>> acc = OneVsRestAccumulator()
+    >>> acc.update([0, 1], [[0.6, 0.4], [0.6, 0.7]])
+    >>> result = acc.compute()
+    >>> result[0].roc_auc, result[1].roc_auc, result.roc_auc()
+    (0.5, 1.0, 0.75)
     """
 
-    def __init__(self, bins: Sequence[BinnedCounts], max_bins: int | None) -> None:
-        self._bins, self._max_bins = bins, max_bins
-        self._classes = tuple(Evaluation(*own) for own in bins)
+    def __init__(self, classes: Sequence[Evaluation], max_bins: int | None) -> None:
+        # Stored pickles of 0.1.0 set these two attributes by name.
+        self._classes, self._max_bins = tuple(classes), max_bins
+
+    def __reduce__(self) -> tuple[type[Self], tuple[tuple[Evaluation, ...], int | None]]:
+        return type(self), (self._classes, self._max_bins)
 
     def __len__(self) -> int:
         return len(self._classes)
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Evaluation: ...
+    @overload
+    def __getitem__(self, index: slice) -> tuple[Evaluation, ...]: ...
+    def __getitem__(self, index: int | slice) -> Evaluation | tuple[Evaluation, ...]:
         return self._classes[index]
 
     @cached_property
     def micro(self) -> Evaluation:
         """The cells of all classes, as one binary problem."""
-        seen = [own for own in self._bins if own.counts.positives or own.counts.negatives]
-        return Evaluation(*merge_bins(seen or self._bins, None if self.exact else self._max_bins))
+        seen = [own for own in self._classes if own.positives or own.negatives]
+        parts = [BinnedCounts(own.counts, own.bin_maxima) for own in seen or self._classes]
+        pooled = merge_bins(parts, None if self.exact else self._max_bins)
+        return Evaluation(pooled.counts, pooled.maxima)
 
     @property
     def exact(self) -> bool:
         """False if any class merged scores into bins. If true, every average is exact too."""
         return all(own.exact for own in self._classes)
 
-    def roc_auc(self, average: str | None = "macro") -> Any:
-        """The AUC, or the midpoint of its bounds if not `exact`."""
-        return sum(self.roc_auc_bounds(average)) / 2
+    @overload
+    def roc_auc(self, average: Average = ...) -> float: ...
+    @overload
+    def roc_auc(self, average: None) -> np.ndarray: ...
+    def roc_auc(self, average: Average | None = "macro") -> float | np.ndarray:
+        """The AUC, or the midpoint of its bounds if not `exact`.
 
-    def average_precision(self, average: str | None = "macro") -> Any:
-        """The average precision, or the midpoint of its bounds if not `exact`."""
-        return sum(self.average_precision_bounds(average)) / 2
+        Parameters
+        ----------
+        average : {"macro", "weighted", "micro"} or None, default "macro"
+            The plain mean, the mean weighted by positives, or all cells as one binary problem.
+            None gives an array.
 
-    def roc_auc_bounds(self, average: str | None = "macro") -> tuple[Any, Any]:
-        """`(low, high)`, which are equal if `exact`."""
+        Returns
+        -------
+        float or ndarray of shape (classes,)
+            The average, or each class's value.
+
+        Examples
+        --------
+        >>> from fastroc import OneVsRestAccumulator
+        >>> acc = OneVsRestAccumulator()
+        >>> acc.update([0, 1], [[0.6, 0.4], [0.6, 0.7]])
+        >>> acc.compute().roc_auc()
+        0.75
+        """
+        low, high = self._bounds("roc_auc", average)
+        return (low + high) / 2
+
+    @overload
+    def average_precision(self, average: Average = ...) -> float: ...
+    @overload
+    def average_precision(self, average: None) -> np.ndarray: ...
+    def average_precision(self, average: Average | None = "macro") -> float | np.ndarray:
+        """The average precision, or the midpoint of its bounds if not `exact`.
+
+        Parameters
+        ----------
+        average : {"macro", "weighted", "micro"} or None, default "macro"
+            The plain mean, the mean weighted by positives, or all cells as one binary problem.
+            None gives an array.
+
+        Returns
+        -------
+        float or ndarray of shape (classes,)
+            The average, or each class's value.
+
+        Examples
+        --------
+        >>> from fastroc import OneVsRestAccumulator
+        >>> acc = OneVsRestAccumulator()
+        >>> acc.update([0, 1], [[0.6, 0.4], [0.6, 0.7]])
+        >>> acc.compute().average_precision(average=None)
+        array([0.5, 1. ])
+        """
+        low, high = self._bounds("average_precision", average)
+        return (low + high) / 2
+
+    @overload
+    def roc_auc_bounds(self, average: Average = ...) -> tuple[float, float]: ...
+    @overload
+    def roc_auc_bounds(self, average: None) -> tuple[np.ndarray, np.ndarray]: ...
+    def roc_auc_bounds(self, average: Average | None = "macro") -> _Bounds:
+        """The least and the greatest AUC that the bins allow.
+
+        Parameters
+        ----------
+        average : {"macro", "weighted", "micro"} or None, default "macro"
+            The plain mean, the mean weighted by positives, or all cells as one binary problem.
+            None gives an array.
+
+        Returns
+        -------
+        low, high : float or ndarray of shape (classes,)
+            Equal if `exact`.
+
+        Examples
+        --------
+        >>> from fastroc import OneVsRestAccumulator
+        >>> acc = OneVsRestAccumulator()
+        >>> acc.update([0, 1], [[0.6, 0.4], [0.6, 0.7]])
+        >>> acc.compute().roc_auc_bounds()
+        (0.75, 0.75)
+        """
         return self._bounds("roc_auc", average)
 
-    def average_precision_bounds(self, average: str | None = "macro") -> tuple[Any, Any]:
-        """`(low, high)`, which are equal if `exact`."""
+    @overload
+    def average_precision_bounds(self, average: Average = ...) -> tuple[float, float]: ...
+    @overload
+    def average_precision_bounds(self, average: None) -> tuple[np.ndarray, np.ndarray]: ...
+    def average_precision_bounds(self, average: Average | None = "macro") -> _Bounds:
+        """The least and the greatest average precision that the bins allow.
+
+        Parameters
+        ----------
+        average : {"macro", "weighted", "micro"} or None, default "macro"
+            The plain mean, the mean weighted by positives, or all cells as one binary problem.
+            None gives an array.
+
+        Returns
+        -------
+        low, high : float or ndarray of shape (classes,)
+            Equal if `exact`.
+
+        Examples
+        --------
+        >>> from fastroc import OneVsRestAccumulator
+        >>> acc = OneVsRestAccumulator()
+        >>> acc.update([0, 1], [[0.6, 0.4], [0.6, 0.7]])
+        >>> acc.compute().average_precision_bounds()
+        (0.75, 0.75)
+        """
         return self._bounds("average_precision", average)
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """A table with a row for each class. If not `exact`, it has the bounds too."""
         table = {"class": np.arange(len(self))}
-        for name in get_args(Area):
-            low, high = self._bounds(name, None)
+        for name in get_args(AreaName):
+            low, high = map(np.asarray, self._bounds(name, None))
             table[name] = (low + high) / 2
             if not self.exact:
                 table |= {f"{name}_low": low, f"{name}_high": high}
@@ -75,7 +199,7 @@ class OneVsRestEvaluation(Sequence[Evaluation]):
             table[name] = np.array([getattr(own, name) for own in self._classes])
         return table
 
-    def _bounds(self, name: Area, average: str | None) -> tuple[Any, Any]:
+    def _bounds(self, name: AreaName, average: Average | None) -> _Bounds:
         check_choice("average", average, AVERAGES)
         if average == "micro":
             return getattr(self.micro, f"{name}_bounds")
@@ -96,7 +220,10 @@ class OneVsRestEvaluation(Sequence[Evaluation]):
         return "\n".join([heading, *lines, *["  ..."] * (len(self) > 10)])
 
 
-def mean_of_defined(areas: np.ndarray, positives: np.ndarray, average: str | None) -> Any:
+def mean_of_defined(
+    areas: np.ndarray, positives: np.ndarray, average: str | None
+) -> float | np.ndarray:
+    """`average_areas` over the classes whose area is not NaN."""
     if average is None:
         return areas
     defined = ~np.isnan(areas)

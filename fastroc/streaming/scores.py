@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -14,20 +14,83 @@ from fastroc._engine.merge import BinnedCounts, common_score_type, merge_bins
 from fastroc._inputs.samples import MAX_ROWS, Samples
 from fastroc.ranking.evaluation import Evaluation
 from fastroc.streaming.batches import common_negative, is_large, split_samples
-from fastroc.streaming.buffer import ScoreBuffer
 
-Area = Literal["roc_auc", "average_precision"]
+AreaName = Literal["roc_auc", "average_precision"]
 
 _FEWEST_ROWS_TO_COUNT = 1 << 15
 _MOST_ROWS_HELD = MAX_ROWS // 2
-_SAMPLE_STEP = 17  # A prime, so that it falls in step with no usual batch size.
+_SAMPLE_STEP = 17  # A prime, so that it shares no factor with a usual batch size.
+
+
+_contiguous = np.ascontiguousarray  # Spares each write an attribute lookup.
+
+
+class GrowingArray:
+    """An array on a bytearray, which appends fast and keeps at most an eighth spare.
+
+    Its holder keeps the count of the rows. So a write past that count changes nothing for the
+    holder, and is overwritten by the next one if its batch is never accepted.
+    """
+
+    def __init__(self, values: np.ndarray) -> None:
+        self.dtype, self._itemsize = values.dtype, values.itemsize
+        self._bytes = bytearray(_contiguous(values).data)
+
+    def write(self, start: int, values: np.ndarray) -> None:
+        """Put `values` at `start`, in place of all that follows."""
+        offset = start * self._itemsize
+        try:
+            if len(self._bytes) > offset:
+                del self._bytes[offset:]
+            self._bytes.extend(_contiguous(values, self.dtype))
+        except BufferError:  # A view is still alive, as in a traceback. It keeps the old bytes.
+            self._bytes = self._bytes[:offset]
+            self.write(start, values)
+
+    def first(self, rows: int) -> np.ndarray:
+        return np.frombuffer(self._bytes, self.dtype, rows)
+
+
+class ScoreBuffer(NamedTuple):
+    """Rows as they came."""
+
+    positive: GrowingArray
+    scores: GrowingArray
+    weights: GrowingArray | None = None  # until a batch has them
+
+    @classmethod
+    def empty(cls, dtype: np.dtype | type = bool) -> "ScoreBuffer":
+        return cls(GrowingArray(np.empty(0, bool)), GrowingArray(np.empty(0, dtype)))
+
+    def first(self, rows: int, bfloat16: bool) -> Samples:
+        weights = None if self.weights is None else self.weights.first(rows)
+        positive, scores = self.positive.first(rows), self.scores.first(rows)
+        return Samples(positive, scores, weights, bfloat16=bfloat16)
+
+    def widened(self, rows: int, dtype: np.dtype) -> "ScoreBuffer":
+        if dtype == self.scores.dtype:
+            return self
+        return self._replace(scores=GrowingArray(self.scores.first(rows).astype(dtype)))
+
+    def extended(self, rows: int, batch: Samples) -> "ScoreBuffer":
+        """The buffer that holds the first `rows` rows of this one, and then the batch."""
+        self.positive.write(rows, batch.positive)
+        self.scores.write(rows, batch.scores)
+        if (weights := self.weights) is not None:
+            given = batch.weights
+            weights.write(rows, np.ones(len(batch.scores)) if given is None else given)
+        elif batch.weights is not None:
+            weights = GrowingArray(np.ones(rows))
+            weights.write(rows, batch.weights)
+            return self._replace(weights=weights)
+        return self
 
 
 @dataclass(eq=False)
 class ScoreStore:
     """Recent rows as they came, and earlier ones as threshold counts once that pays.
 
-    `with_rows` and `with_tally` leave a tally as it was, however they end. Their result shares its
+    `with_rows` and `with_store` leave a store as it was, however they end. Their result shares its
     buffer, so only one of the two may grow further. `add` and `merge` work in place, and take
     effect in their last step.
     """
@@ -36,26 +99,26 @@ class ScoreStore:
     counted: int = 0  # the rows in the runs
     negative_label: Any = None  # until a row has it
     bfloat16: bool = False
-    runs: tuple[
-        BinnedCounts, ...
-    ] = ()  # the counted rows; each run is longer than all later ones together
-    buffer: ScoreBuffer = field(default_factory=ScoreBuffer.empty)  # its type holds the runs' too
+    # The counted rows. Each run is longer than all later ones together.
+    runs: tuple[BinnedCounts, ...] = ()
+    # The recent rows, in a dtype that holds the scores of the runs too.
+    buffer: ScoreBuffer = field(default_factory=ScoreBuffer.empty)
     held: int = 0  # the rows in the buffer
-    next_review: int = 0  # when that many are held, counting them is considered
+    next_review: int = 0  # at this many held rows, `_reviewed` decides whether to count them
 
     @classmethod
     def from_state(cls, max_bins: int | None, state: dict[str, Any]) -> "ScoreStore":
         bfloat16, held = state["bfloat16"], len(state.get("scores", ()))
-        tally = cls(max_bins, state["rows"] - held, state.get("negative_label"), bfloat16)
+        store = cls(max_bins, state["rows"] - held, state.get("negative_label"), bfloat16)
         if "thresholds" in state:
             counts = Counts(state["thresholds"], state["tps"], state["fps"], bfloat16)
             runs = (BinnedCounts(counts, state.get("bin_maxima")),)
-            tally = replace(tally, runs=runs, buffer=ScoreBuffer.empty(counts.thresholds.dtype))
+            store = replace(store, runs=runs, buffer=ScoreBuffer.empty(counts.thresholds.dtype))
         if "scores" in state:
             recent = Samples(state["positive"], state["scores"], state.get("weights"))
             buffer = ScoreBuffer.empty(recent.scores.dtype).extended(0, recent)
-            tally = replace(tally, buffer=buffer, held=held)
-        return tally
+            store = replace(store, buffer=buffer, held=held)
+        return store
 
     @property
     def rows(self) -> int:
@@ -80,11 +143,11 @@ class ScoreStore:
             self._become(self.with_rows(samples))
 
     def merge(self, other: "ScoreStore") -> None:
-        """`with_tally` in place."""
-        self._become(self.with_tally(other))
+        """`with_store` in place."""
+        self._become(self.with_store(other))
 
     def with_rows(self, samples: Samples) -> "ScoreStore":
-        """A tally that has a copy of these rows too."""
+        """A store that has a copy of these rows too."""
         added = len(samples.scores)
         if added == 0:
             return self
@@ -106,8 +169,8 @@ class ScoreStore:
         )
         return grown if grown.held < grown.next_review else grown._reviewed()
 
-    def with_tally(self, other: "ScoreStore") -> "ScoreStore":
-        """A tally that has the other's rows too."""
+    def with_store(self, other: "ScoreStore") -> "ScoreStore":
+        """A store that has the other's rows too."""
         negative_label = common_negative(self.negative_label, other.negative_label)
         joined = replace(self, negative_label=negative_label)
         if other.runs:
@@ -136,15 +199,15 @@ class ScoreStore:
 
     @property
     def exact(self) -> bool:
-        return self.max_bins is None or Evaluation(*self.bins()).exact
+        return self.max_bins is None or self.evaluation().exact
 
-    def area(self, name: Area) -> float:
+    def area(self, name: AreaName) -> float:
         """The area, or the midpoint of its bounds. NaN where undefined, with no warning."""
         if self.rows == 0:
             return math.nan
         if not self.runs and self.max_bins is None:  # The fused sweep builds no counts.
             return getattr(binary, name)(self.recent())
-        return sum(area_bounds(Evaluation(*self.bins()), name)) / 2
+        return sum(area_bounds(self.evaluation(), name)) / 2
 
     def positives(self) -> float:
         recent = self.recent()
@@ -160,21 +223,28 @@ class ScoreStore:
             return _union(self.runs, self.max_bins)
         return self._bins_with(binary.threshold_counts(self.recent()))
 
+    def evaluation(self) -> Evaluation:
+        bins = self.bins()
+        return Evaluation(bins.counts, bins.maxima)
+
     def state(self) -> dict[str, Any]:
-        """Copies of the arrays. A bounded tally stores only its bins."""
+        """Copies of the arrays. A bounded store gives only its bins."""
         state: dict[str, Any] = {"rows": self.rows, "bfloat16": self.bfloat16}
         state["negative_label"] = self.negative_label
         bounded = self.max_bins is not None
         if self.held and not bounded:
-            state |= zip(("positive", "scores", "weights"), self.recent(), strict=False)
+            rows = self.recent()
+            state.update(positive=rows.positive, scores=rows.scores, weights=rows.weights)
         if self.runs or (bounded and self.rows):
             bins = self.bins() if bounded else _union(self.runs, None)
-            state |= zip(("thresholds", "tps", "fps"), bins.counts, strict=False)
+            state.update(
+                thresholds=bins.counts.thresholds, tps=bins.counts.tps, fps=bins.counts.fps
+            )
             state["bin_maxima"] = bins.maxima
         return {key: x.copy() if isinstance(x, np.ndarray) else x for key, x in state.items()}
 
     def _become(self, other: "ScoreStore") -> None:
-        self.__dict__ = {**vars(other)}  # One store, which Ctrl-C cannot split.
+        self.__dict__ = {**vars(other)}  # One assignment, which Ctrl-C cannot split.
 
     def _reviewed(self) -> "ScoreStore":
         """With the recent rows counted if memory is bounded, or if counts are the smaller form."""
@@ -195,13 +265,12 @@ class ScoreStore:
         return replace(self, next_review=min(2 * self.held, _MOST_ROWS_HELD))
 
     def _bins_with(self, counts: Counts) -> BinnedCounts:
-        more = merge_bins(
-            [BinnedCounts(counts)], self.max_bins
-        )  # Binned first, there is less to merge.
+        # Binning the new counts first leaves less to merge.
+        more = merge_bins([BinnedCounts(counts)], self.max_bins)
         return _union([*self.runs, more], self.max_bins)
 
 
-def area_bounds(ev: Evaluation, name: Area) -> tuple[float, float]:
+def area_bounds(ev: Evaluation, name: AreaName) -> tuple[float, float]:
     """NaN where undefined, with no warning, so that a caller can give one for many classes."""
     if ev.positives and (ev.negatives or name == "average_precision"):
         return getattr(ev, f"{name}_bounds")

@@ -78,5 +78,5 @@ def test_strings_that_share_a_hash_stay_apart(monkeypatch, wrap, words):
         return real(keys if 0 <= keys.min() <= keys.max() < ROWS else keys * 0)
 
     for module in (factorize, frames):
-        monkeypatch.setattr(module, "number_keys", collide)
+        monkeypatch.setattr(module, "factorize_keys", collide)
     assert fastroc.roc_auc_score(wrap(np.array(words)[Y.repeat(8)]), S.repeat(8)) == AUC

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from fastroc import streaming
-from fastroc._inputs.tensors import HostCopy
+from fastroc.streaming.base import HostCopy
 from tests.devices import device as device
 from tests.streams import ROWS, part
 from tests.streams import data as data

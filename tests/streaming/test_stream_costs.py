@@ -127,6 +127,6 @@ def test_merging_many_parts_handles_each_count_few_times(into_the_part, rng, mon
     assert 0 < sum(merged) <= np.log2(parts) * parts * distinct
 
     expected = fastroc.evaluate(y[:-1], scores[:-1])
-    assert total.tallies()[0].positives() == expected.positives
+    assert total.stores()[0].positives() == expected.positives
     for acc in (total, Accumulator.from_state_dict(total.state_dict())):
         np.testing.assert_array_equal(table(acc.compute()), table(expected))
