@@ -1,5 +1,6 @@
 """Matrices that mark each row's labels, as bools: from dense ones, sparse ones or class ids."""
 
+import functools
 import sys
 from typing import Any
 
@@ -19,7 +20,7 @@ def is_sparse(values: Any) -> bool:
 
 def one_hot(ids: np.ndarray, classes: int) -> np.ndarray:
     """Shape (n, classes), from numbers of shape (n,)."""
-    marks = (np.arange(classes, dtype=np.min_scalar_type(classes))[:, None] == ids).T
+    marks = (_class_ids(classes) == ids).T
     if np.count_nonzero(marks) != len(ids):
         remedy = f"A class id is a column of y_score: a whole number from 0 to {classes - 1}."
         refuse_first("y_true", ids, ~marks.any(axis=1), "an unknown class ({})", remedy)
@@ -66,6 +67,12 @@ def marked_cells(matrix: Any, name: str, keep_values: bool) -> Any:
                 (cells.row.item(error.position), cells.col.item(error.position))
             ) from None
     return matrix if keep_values else matrix.astype(bool)
+
+
+@functools.lru_cache(maxsize=8)
+def _class_ids(classes: int) -> np.ndarray:
+    """As a column. Building it takes as long as comparing a small batch with it."""
+    return np.arange(classes, dtype=np.min_scalar_type(classes))[:, None]
 
 
 def _ones_among(matrix: np.ndarray, others: tuple[int, ...]) -> np.ndarray | None:

@@ -85,13 +85,14 @@ def check_matrix_batch(
 ) -> MatrixSamples | None:
     """Class ids or a label matrix, against a column of scores a class. None if no row counts."""
     labels, scores = as_array(y_true, "y_true"), as_scores(y_score, "y_score")
+    converted = scores is not y_score  # Only then can it have named columns, or be bfloat16.
     check_length(scores, "y_score", len(labels))
     if len(labels) == 0:
         return None
     labels, weights = _check_matrix_shapes(labels, scores), sample_weight
-    if labels.ndim == 1:
+    if converted and labels.ndim == 1:
         check_class_order(y_score, range(scores.shape[1]))
-    else:
+    elif converted:
         check_same_order(y_true, y_score, "y_score")
     if ignore_index is not None and labels.ndim == 1:
         weights = zero_ignored(labels, sample_weight, ignore_index)
@@ -120,7 +121,7 @@ def check_matrix_batch(
             _check_one_class_a_row(positive, included)
         scores = _softmax(scores)
     weights = None if sample_weight is None else weights
-    bfloat16 = not from_logits and is_bfloat16(y_score)
+    bfloat16 = converted and not from_logits and is_bfloat16(y_score)
     negative_label = _negative_label(labels, positive) if labels.ndim == 2 else None
     return MatrixSamples(positive, scores, weights, included, bfloat16, negative_label)
 
@@ -245,7 +246,7 @@ def _cut(values: Any, axis: int, span: slice) -> Any:
 def _negative_label(labels: np.ndarray, positive: np.ndarray) -> int | None:
     """All cells of a checked label matrix that are not positive hold the same value."""
     cell = positive.argmin()
-    return None if positive.flat[cell] else -1 if labels.flat[cell] == -1 else 0
+    return None if positive.item(cell) else -1 if labels.item(cell) == -1 else 0
 
 
 def _check_not_logits(scores: np.ndarray) -> None:
@@ -261,12 +262,14 @@ def _check_matrix_shapes(labels: np.ndarray, scores: np.ndarray) -> np.ndarray:
             f"y_score must have shape (rows, classes), with 2 classes or more; got {scores.shape}. "
             "For one score a row, use a binary accumulator or metric."
         )
-    if labels.shape[1:] not in ((), (1,), scores.shape[1:]):
+    if labels.ndim == 1 or labels.shape == scores.shape:
+        return labels
+    if labels.shape[1:] != (1,):
         raise ValueError(
             f"y_true must hold a class id for each row, or have y_score's shape {scores.shape}; "
             f"got shape {labels.shape}."
         )
-    return labels if labels.shape == scores.shape else as_column(labels, "y_true")
+    return as_column(labels, "y_true")
 
 
 def _check_one_class_a_row(positive: np.ndarray, included: np.ndarray | None) -> None:

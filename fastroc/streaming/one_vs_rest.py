@@ -126,12 +126,16 @@ class OneVsRestAccumulator(Stream[_Contents]):
         rows, classes = batch.scores.shape
         negative_label = common_negative(contents.negative_label, batch.negative_label)
         # A store may refuse to mix integer scores with another dtype, and must do so in this call.
-        types = contents.score_types | {batch.scores.dtype}
+        types = contents.score_types
+        if batch.scores.dtype not in types:
+            types |= {batch.scores.dtype}
         may_be_refused = len(types) > 1 and any(dtype.kind != "f" for dtype in types)
         can_wait = rows < _BLOCK_ROWS and not may_be_refused
         if contents.waiting and not (can_wait and _form(batch) == _form(contents.waiting[0])):
             contents = contents.flushed()
-        stores = self._stores_for(contents, classes)
+        stores = contents.stores
+        if len(stores) != classes:
+            stores = self._stores_for(contents, classes)
         waiting, waiting_rows = contents.waiting, contents.waiting_rows
         if can_wait:
             waiting, waiting_rows = (*waiting, batch.copy()), waiting_rows + rows

@@ -7,6 +7,7 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
+import fastroc
 from fastroc import OneVsRestAccumulator, UndefinedMetricWarning
 
 
@@ -130,3 +131,14 @@ def test_labels_of_minus_one_and_of_zero_do_not_mix_across_batches(first, second
     for negative in (first, second):
         acc.update(*batch(negative), ignore_index=-1)
     assert [(ev.positives, ev.negatives) for ev in acc.compute()] == [(2 * rows, rows)] * 2
+
+
+def test_a_pickled_result_names_no_streaming_module():
+    acc = fastroc.OneVsRestAccumulator()
+    acc.update([0, 1], [[0.6, 0.4], [0.6, 0.7]])
+    result = acc.compute()
+    micro = result.roc_auc("micro")
+    for stored in map(pickle.dumps, (acc, result)):
+        assert b"fastroc.streaming" not in stored
+        assert b"BinnedCounts" not in stored
+    assert pickle.loads(pickle.dumps(result)).roc_auc("micro") == micro

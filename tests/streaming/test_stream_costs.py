@@ -108,8 +108,8 @@ def test_a_bad_value_in_a_late_chunk_is_found_where_it_is(label, score, message,
 @pytest.mark.parametrize("into_the_part", [False, True])
 def test_merging_many_parts_handles_each_count_few_times(into_the_part, rng, monkeypatch):
     parts, distinct, merged = 128, 16, []
-    scores = rng.permutation(parts * distinct).reshape(parts, -1).repeat(64, axis=1)
-    y = rng.integers(0, 2, scores.shape)
+    s = rng.permutation(parts * distinct).reshape(parts, -1).repeat(64, axis=1)
+    y = rng.integers(0, 2, s.shape)
 
     def merge_counts(tables, original=merge.merge_counts):
         merged.extend(len(counts.tps) for counts in tables)
@@ -117,16 +117,16 @@ def test_merging_many_parts_handles_each_count_few_times(into_the_part, rng, mon
 
     monkeypatch.setattr(scores, "_FEWEST_ROWS_TO_COUNT", 100)
     workers = [Accumulator() for _ in range(parts)]
-    for worker, *batch in zip(workers, y, scores, strict=True):
+    for worker, *batch in zip(workers, y, s, strict=True):
         worker.update(*batch)
-        assert "scores" not in worker.state_dict()
+        assert "s" not in worker.state_dict()
     monkeypatch.setattr(merge, "merge_counts", merge_counts)
     total = Accumulator()
     for worker in workers[:-1]:
         total = worker.merge(total) if into_the_part else total.merge(worker)
     assert 0 < sum(merged) <= np.log2(parts) * parts * distinct
 
-    expected = fastroc.evaluate(y[:-1], scores[:-1])
+    expected = fastroc.evaluate(y[:-1], s[:-1])
     assert total.stores()[0].positives() == expected.positives
     for acc in (total, Accumulator.from_state_dict(total.state_dict())):
         np.testing.assert_array_equal(table(acc.compute()), table(expected))
