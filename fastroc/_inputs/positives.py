@@ -28,7 +28,7 @@ DEFAULT_POS_LABELS = (None, 1)
 NEGATIVE_OF_FLAGS = {0: None, SAW_ZERO: 0, SAW_MINUS_ONE: -1}
 # The type in which `mark_ones` reads each type of label. No other value becomes 0, 1 or -1.
 LABEL_DTYPES = {
-    own: np.dtype({"h": "i", "H": "i", "I": "q", "L": "d", "Q": "d"}.get(own.char, own))
+    own: np.dtype({"?": "B", "h": "i", "H": "i", "I": "q", "L": "d", "Q": "d"}.get(own.char, own))
     for own in KERNEL_DTYPES
 }
 _FEW_STRINGS = 4096

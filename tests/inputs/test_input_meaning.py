@@ -86,7 +86,7 @@ def test_two_one_hot_columns_are_refused(evaluate, row):
 
 def test_one_hot_labels_on_a_device_are_refused(monkeypatch):
     torch = pytest.importorskip("torch")
-    monkeypatch.setattr(tensors, "CPU_IS_A_DEVICE", True)
+    monkeypatch.setattr(tensors, "is_on_device", lambda _: True)
     monkeypatch.setattr(tensors, "MIN_DEVICE_ROWS", 1)
     with pytest.raises(ValueError, match="is one-hot"):
         fastroc.evaluate(torch.eye(2), torch.eye(2))
