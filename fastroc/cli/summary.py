@@ -1,4 +1,4 @@
-"""Rows in, the library's answers out, as the plain values that `--json` prints."""
+"""The metrics of the rows that were read, as the plain values that `--json` prints."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,14 +8,13 @@ import numpy as np
 
 import fastroc
 from fastroc._engine.merge import common_score_type
-from fastroc.cli.cells import join_groups
-from fastroc.cli.rows import Batch, Columns
+from fastroc.cli.rows import Batch, ColumnNames, join_groups
 from fastroc.ranking.confusion import COUNTS
 from fastroc.ranking.questions import check_thresholds
 
 Summary = dict[str, Any]
 
-RATES = ("precision", "recall", "specificity", "fpr", "f1")
+REPORTED_RATES = ("precision", "recall", "specificity", "fpr", "f1")
 # A threshold is rounded to the scores' float type, and stays exact beside whole numbers.
 _ROUNDINGS = tuple(map(np.dtype, (np.float32, np.float64, object)))
 
@@ -29,7 +28,7 @@ class Results(NamedTuple):
     groups: dict[str, Summary]
 
 
-def in_memory(batches: Iterable[Batch], columns: Columns, threshold: float | None) -> Results:
+def in_memory(batches: Iterable[Batch], columns: ColumnNames, threshold: float | None) -> Results:
     parts = list(batches)
     positive = np.concatenate([part.positive for part in parts])
     scores = {name: _join_scores(name, parts) for name in columns.scores}
@@ -54,22 +53,27 @@ def in_memory(batches: Iterable[Batch], columns: Columns, threshold: float | Non
 
 
 def in_bins(
-    batches: Iterable[Batch], columns: Columns, max_bins: int, threshold: float | None
+    batches: Iterable[Batch], columns: ColumnNames, max_bins: int, threshold: float | None
 ) -> Results:
     accumulators = {name: fastroc.Accumulator(max_bins=max_bins) for name in columns.scores}
     # A given threshold may end up inside a bin, so its counts are taken as the rows go by. They are
     # taken for each way to round it, since a later file may still change the scores' type.
     cuts = None if threshold is None else _each_rounding(threshold)
-    tallies = {name: np.zeros((len(COUNTS), len(_ROUNDINGS)), np.int64) for name in columns.scores}
+    confusion_counts = {
+        name: np.zeros((len(COUNTS), len(_ROUNDINGS)), np.int64) for name in columns.scores
+    }
     rows = positive_rows = 0
-    for positive, scores, weights, _ in batches:
+    for batch in batches:
+        positive, weights = batch.positive, batch.weights
         rows, positive_rows = rows + len(positive), positive_rows + int(np.count_nonzero(positive))
-        for name, column in scores.items():
+        for name, column in batch.scores.items():
             with _naming_column(name):
                 accumulators[name].update(positive, column, weights)
             if cuts is not None and (weights is None or weights.any()):
                 point = fastroc.evaluate(positive, column, weights).at(cuts)
-                tallies[name] = tallies[name] + [getattr(point, count) for count in COUNTS]
+                confusion_counts[name] = confusion_counts[name] + [
+                    getattr(point, count) for count in COUNTS
+                ]
     evaluations, points = {}, {}
     for name, accumulator in accumulators.items():
         evaluations[name] = ev = accumulator.compute()
@@ -78,7 +82,9 @@ def in_bins(
         else:
             dtype = ev.thresholds.dtype
             rounding = _ROUNDINGS.index(dtype) if dtype.kind == "f" else -1
-            points[name] = fastroc.Confusion(threshold, *tallies[name][:, rounding].tolist())
+            points[name] = fastroc.Confusion(
+                threshold, *confusion_counts[name][:, rounding].tolist()
+            )
     return Results(rows, positive_rows, evaluations, points, None, {})
 
 
@@ -88,7 +94,7 @@ def _each_rounding(threshold: float) -> np.ndarray:
     return np.concatenate(rounded, dtype=object)
 
 
-def summarize(results: Results, columns: Columns, threshold: float | None) -> Summary:
+def summarize(results: Results, columns: ColumnNames, threshold: float | None) -> Summary:
     models = [_model_summary(name, results) for name in results.evaluations]
     models.sort(key=lambda model: -model["roc_auc"])
     weighted = next(iter(results.evaluations.values())) if columns.weight else None
@@ -139,7 +145,7 @@ def _model_summary(name: str, results: Results) -> Summary:
         "roc_auc_bounds": list(evaluation.roc_auc_bounds),
         "average_precision": evaluation.average_precision,
         "average_precision_bounds": list(evaluation.average_precision_bounds),
-        **{key: getattr(point, key) for key in ("threshold", *COUNTS, *RATES)},
+        **{key: getattr(point, key) for key in ("threshold", *COUNTS, *REPORTED_RATES)},
         "by_group": results.groups.get(name),
     }
 
@@ -161,7 +167,7 @@ def _records(columns: dict[str, np.ndarray]) -> list[Summary]:
     return [dict(zip(columns, row, strict=True)) for row in rows]
 
 
-def _notes(results: Results, columns: Columns, threshold: float | None) -> list[str]:
+def _notes(results: Results, columns: ColumnNames, threshold: float | None) -> list[str]:
     several = len(results.evaluations) > 1
     left_out = "Intervals and p-values are left out" if several else "The interval is left out"
     notes = []
@@ -177,7 +183,7 @@ def _notes(results: Results, columns: Columns, threshold: float | None) -> list[
         notes.append("P-values are left out: they need paired rows, which --max-bins drops.")
     if columns.group and not columns.weight:
         notes.append("Intervals take rows as independent, which those of one group may not be.")
-    if not results.comparison:  # which gives this warning itself
+    if not results.comparison:  # `compare` gives this warning itself.
         notes += [
             f"The AUC of {name!r} is below 0.5. Higher scores must mean positive: see --pos-label."
             for name, evaluation in results.evaluations.items()

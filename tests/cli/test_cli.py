@@ -18,7 +18,8 @@ from fastroc.cli.main import main
 pytest.importorskip("duckdb")
 pd = pytest.importorskip("pandas")
 
-from fastroc.cli import rows, tables  # noqa: E402
+from fastroc.cli import files as cli_files  # noqa: E402
+from fastroc.cli import rows  # noqa: E402
 
 ROOT = Path(__file__).parents[2]
 NEW = "a.parquet --label y --score new"
@@ -28,7 +29,7 @@ BOTH = "a.parquet --label y --score old --score new"
 @pytest.fixture(autouse=True)
 def frame(rng, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(tables, "BATCH_ROWS", 128)
+    monkeypatch.setattr(cli_files, "BATCH_ROWS", 128)
     y = rng.integers(2, size=600)
     frame = pd.DataFrame({"y": y, "old": rng.normal(y / 2).round(1), "new": rng.normal(y)})
     frame["w"], frame["g"] = rng.integers(4, size=600) / 4, rng.integers(30, size=600)

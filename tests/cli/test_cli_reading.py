@@ -12,9 +12,8 @@ pytest.importorskip("duckdb")
 pa = pytest.importorskip("pyarrow")
 import pyarrow.parquet as pq  # noqa: E402
 
-from fastroc.cli import tables  # noqa: E402
-from fastroc.cli.cells import join_groups  # noqa: E402
-from fastroc.cli.rows import Columns, read_rows  # noqa: E402
+from fastroc.cli import files as cli_files  # noqa: E402
+from fastroc.cli.rows import ColumnNames, join_groups, read_rows  # noqa: E402
 
 CLEAN = "id,y,p\na,1,0.9\nb,0,0.25\nc,1,0.5\n"
 ROWS = [True, False, True], [0.9, 0.25, 0.5]
@@ -26,9 +25,9 @@ def _in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture(params=[2, tables.BATCH_ROWS], ids=["small batches", "one batch"])
+@pytest.fixture(params=[2, cli_files.BATCH_ROWS], ids=["small batches", "one batch"])
 def _any_batch_size(request, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", request.param)
+    monkeypatch.setattr(cli_files, "BATCH_ROWS", request.param)
 
 
 def save(content, name="a.csv"):
@@ -44,7 +43,7 @@ def parquet(name="a.parquet", **columns):
 
 
 def read(*files, label="y", score="p", pos_label=None):
-    batches = list(read_rows(files, Columns(label, [score], None, None), pos_label))
+    batches = list(read_rows(files, ColumnNames(label, [score], None, None), pos_label))
     scores = [value for batch in batches for value in batch.scores[score].tolist()]
     return np.concatenate([batch.positive for batch in batches]).tolist(), scores
 
@@ -219,7 +218,7 @@ def test_a_later_cell_settles_an_ambiguous_one():
 
 
 def test_a_late_line_of_spaces_loses_and_repeats_no_row(monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 10_000)
+    monkeypatch.setattr(cli_files, "BATCH_ROWS", 10_000)
     rows = [f"1,{row},{'x' * 100}\n" for row in range(300_000)]
     rows.insert(-5, " \n")
     assert read(save("y,p,id\n" + "".join(rows)))[1] == list(range(300_000))
@@ -238,24 +237,24 @@ def test_pos_label():
 def test_a_bad_weight_or_group_names_its_column():
     file = save("y,p,w,g\n1,0.9,1,a\n0,0.1,-2,\n")
     with pytest.raises(ValueError, match="row 2 of column 'w' has a negative weight"):
-        list(read_rows([file], Columns("y", ["p"], "w", None), None))
+        list(read_rows([file], ColumnNames("y", ["p"], "w", None), None))
     other = save("y,sample_weight,w\n1,0.9,-1\n", "b.csv")
     with pytest.raises(ValueError, match="row 1 of column 'w' has a negative weight"):
-        list(read_rows([other], Columns("y", ["sample_weight"], "w", None), None))
+        list(read_rows([other], ColumnNames("y", ["sample_weight"], "w", None), None))
     with pytest.raises(ValueError, match="row 2 of column 'g' has no value"):
-        list(read_rows([file], Columns("y", ["p"], None, "g"), None))
+        list(read_rows([file], ColumnNames("y", ["p"], None, "g"), None))
 
 
 def test_groups_are_the_same_in_every_format():
     files = [parquet(y=[1, 0], p=[1, 2], g=[7, 8]), save("y,p,g\n1,1, 7\n0,1,007\n1,1,NA\n")]
-    batches = read_rows(files, Columns("y", ["p"], None, "g"), None)
+    batches = read_rows(files, ColumnNames("y", ["p"], None, "g"), None)
     names, codes = join_groups([batch.groups for batch in batches])
     assert [names[code] for code in codes] == ["7", "8", "7", "007", "NA"]
 
 
 def test_a_weight_may_be_rounded():
     file = save(f"y,p,w\n1,0.9,{10**30}\n")
-    (batch,) = read_rows([file], Columns("y", ["p"], "w", None), None)
+    (batch,) = read_rows([file], ColumnNames("y", ["p"], "w", None), None)
     assert batch.weights.tolist() == [1e30]
 
 
@@ -265,7 +264,7 @@ def test_scores_are_not_rounded():
     assert read(save(f'{{"y": 0, "p": {2**64 - 1}}}', "a.jsonl"))[1] == [2**64 - 1]
     assert read(parquet(y=[0, 1], p=big))[1] == big
     narrow = parquet("narrow.parquet", y=[1], p=np.float32([0.7]))
-    (batch,) = read_rows([narrow], Columns("y", ["p"], None, None), None)
+    (batch,) = read_rows([narrow], ColumnNames("y", ["p"], None, None), None)
     assert batch.scores["p"].dtype == "f4"
     assert read(narrow, save("y,p\n1,0.7\n"))[1] == [float(np.float32(0.7)), 0.7]
 
@@ -346,4 +345,4 @@ def test_a_folder_name_is_no_column():
 
 def test_extensions_do_not_install_themselves():
     query = "SELECT value FROM duckdb_settings() WHERE name LIKE 'auto%_known_extensions'"
-    assert tables.connect().execute(query).fetchall() == [("false",), ("false",)]
+    assert cli_files.connect().execute(query).fetchall() == [("false",), ("false",)]

@@ -1,21 +1,22 @@
-"""One file's columns as Arrow batches, read by DuckDB with all of its guessing turned off.
+"""Finding files and their headers, and reading the wanted columns as Arrow batches.
 
-Paths and column names reach DuckDB as bound values only: queries select columns by position.
+DuckDB reads them, with all of its guessing turned off. Paths and column names reach it as bound
+values only: queries select columns by position.
 """
 
+import csv
 import glob
 import io
 import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import duckdb
+import numpy as np
 import pyarrow as pa
-
-from fastroc.cli.cells import first_true
-from fastroc.cli.header import Header, find_columns, find_header, quoted
 
 BATCH_ROWS = 1 << 18
 HEADER_LINES = 100
@@ -24,9 +25,18 @@ _COMPRESSION = {".gz": "gzip", ".zst": "zstd"}
 _NUMERIC_TYPES = re.compile(r"BOOLEAN|FLOAT|DOUBLE|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
 _UNEVEN, _MIXED = "Expected Number of Columns", "state machine"  # in DuckDB's errors
 _BROKEN_LINES = "the file mixes kinds of line ending, or has a stray quote. Save it again."
+SEPARATORS = ",;\t|"
+_NUMBER = re.compile(r"\s*[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?\s*", re.IGNORECASE)
 
 
-class Table(NamedTuple):
+class Header(NamedTuple):
+    names: list[str]
+    separator: str
+    rows_above: int
+    row_width: int  # how many cells each row of data must have
+
+
+class OpenFile(NamedTuple):
     batches: Iterator[list[pa.Array]]  # the wanted columns, as numbers, bools or text
     separator: str | None = None
 
@@ -65,12 +75,12 @@ def find_files(patterns: Sequence[str]) -> list[str]:
     return list(paths.values())
 
 
-def open_table(connection: duckdb.DuckDBPyConnection, path: str, wanted: Sequence[str]) -> Table:
+def open_file(connection: duckdb.DuckDBPyConnection, path: str, wanted: Sequence[str]) -> OpenFile:
     # An absolute path cannot pass for a URL, and an escaped one matches no other file.
     literal = glob.escape(os.path.realpath(path))
     with open(path, "rb") as file:
         if file.read(4) == b"PAR1":
-            return Table(_parquet_batches(connection, literal, wanted))
+            return OpenFile(_parquet_batches(connection, literal, wanted))
     stem, suffix = os.path.splitext(path.lower())
     compression = _COMPRESSION.get(suffix)
     is_json = (stem if compression else stem + suffix).endswith((".jsonl", ".ndjson", ".json"))
@@ -78,11 +88,11 @@ def open_table(connection: duckdb.DuckDBPyConnection, path: str, wanted: Sequenc
         _check_whole(path, compression, is_json)
     source = [literal, compression or "uncompressed"]
     if is_json:
-        return Table(_json_batches(connection, source, wanted))
+        return OpenFile(_json_batches(connection, source, wanted))
     with io.TextIOWrapper(pa.input_stream(path, compression), "utf-8-sig", newline="") as text:
         lines = [text.readline(_LONGEST_LINE) for _ in range(HEADER_LINES)]
     header = find_header(lines, wanted)
-    return Table(_csv_batches(connection, source, wanted, header), header.separator)
+    return OpenFile(_csv_batches(connection, source, wanted, header), header.separator)
 
 
 def explain(error: Exception) -> str:
@@ -216,9 +226,86 @@ def _csv_rows(
 
 
 def _batches(
-    connection: duckdb.DuckDBPyConnection, columns: list[str], source: str, values: list[Any]
+    connection: duckdb.DuckDBPyConnection, columns: list[str], source: str, values: Sequence[object]
 ) -> Iterator[list[pa.Array]]:
     selected = ", ".join(f"{column} AS out{at}" for at, column in enumerate(columns))
-    query = connection.sql(f"SELECT {selected} FROM {source}", params=values)
+    query = connection.sql(f"SELECT {selected} FROM {source}", params=list(values))
     for batch in query.to_arrow_reader(BATCH_ROWS):
         yield batch.columns
+
+
+def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """The position of each wanted name. An exact match comes before one in another spelling."""
+    positions = []
+    for name in wanted:
+        found = [at for at, other in enumerate(names) if other == name]
+        found = found or [at for at, other in enumerate(names) if _plain(other) == _plain(name)]
+        if len(found) != 1:
+            problem = "more than one column matches" if found else "there is no column"
+            raise ValueError(f"{problem} {name!r}. The columns are {listing(names)}.")
+        positions.append(found[0])
+    return positions
+
+
+def find_header(lines: list[str], wanted: Sequence[str]) -> Header:
+    """The first row that holds the most wanted names, under any separator."""
+    plain = {_plain(name) for name in wanted}
+    rows_by_separator = {separator: _split(lines, separator) for separator in SEPARATORS}
+
+    def header_likeness(place: tuple[str, int]) -> tuple[int, int, int]:
+        separator, at = place
+        cells = [cell for cell in rows_by_separator[separator][at] if cell.strip()]
+        words = sum(not _NUMBER.fullmatch(cell) for cell in cells)
+        found = len(plain.intersection(map(_plain, cells)))
+        # If names are missing, the error shows the row with the most text: the likeliest header.
+        return found, 0 if found == len(plain) else words, -at
+
+    places = [
+        (separator, at) for separator, rows in rows_by_separator.items() for at in range(len(rows))
+    ]
+    if not places or not any(line.strip() for line in lines):
+        raise ValueError("the file is empty, or is not a table.")
+    separator, at = max(places, key=header_likeness)
+    rows = rows_by_separator[separator]
+    names = [name.strip() for name in rows[at]]
+    if len(names) == 1:
+        raise ValueError(
+            f"no line has the columns {listing(wanted)}; the nearest is {quoted(names[0])}. "
+            "Separate cells by a comma, semicolon, tab or |, and close every quote."
+        )
+    positions = find_columns(wanted, names)
+    for number, row in enumerate(rows[:at], 1):
+        if len(row) == len(names) and any(_NUMBER.fullmatch(row[p]) for p in positions[1:]):
+            raise ValueError(f"line {number} looks like data but is above the header. Move it.")
+    first_row = next((row for row in rows[at + 1 :] if "".join(row).strip()), [])
+    # The header and the rows may differ by separators at the end of the line, and by no more.
+    shared = min(len(names), len(first_row))
+    trailing_only = not "".join(names[shared:] + first_row[shared:]).strip()
+    return Header(names, separator, at, len(first_row if trailing_only else names))
+
+
+def _plain(name: str) -> str:
+    # `numpy.savetxt` starts its header with "# ".
+    return re.sub(r"^# |[\s_-]", "", name).casefold()
+
+
+def _split(lines: list[str], separator: str) -> list[list[str]]:
+    rows: list[list[str]] = []
+    with suppress(csv.Error):  # Under the wrong separator a row can be one overlong cell.
+        rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    return rows
+
+
+def first_true(flags: pa.Array) -> int | None:
+    return int(np.from_dlpack(flags.cast(pa.int8())).argmax()) if flags.true_count else None
+
+
+def listing(values: Iterable[object], limit: int = 30) -> str:
+    shown = [quoted(value) for value in values]
+    rest = f" and {len(shown) - limit:,} more" if len(shown) > limit else ""
+    return ", ".join(shown[:limit]) + rest
+
+
+def quoted(value: object) -> str:
+    text = str(value)
+    return repr(text if len(text) <= 60 else text[:57] + "...")
