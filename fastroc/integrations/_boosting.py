@@ -2,7 +2,7 @@
 
 import reprlib
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from fastroc.ranking.multiclass import (
     one_vs_one,
 )
 
+Average = Literal["macro", "weighted", "micro", "samples"]
+
 
 class Round(NamedTuple):
     """An evaluation set with one round's predictions: the arguments of `RoundMetric.score`."""
@@ -32,9 +34,12 @@ class Round(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class RoundMetric:
-    """Settings only: hosts copy and pickle metrics, and LightGBM overwrites its predictions."""
+    """A metric of one boosting round.
 
-    average: str = "macro"
+    It holds settings only: hosts copy and pickle metrics, and LightGBM overwrites its predictions.
+    """
+
+    average: Average = "macro"
 
     def __post_init__(self) -> None:
         check_one_number(self.average)
@@ -52,7 +57,31 @@ class RoundMetric:
         query_sizes: np.ndarray | None = None,
         query_weights: np.ndarray | None = None,
     ) -> float:
-        """The value of one round. A mean leaves out the classes or queries that have none."""
+        """The value of one round. A mean leaves out the classes or queries that have none.
+
+        Parameters
+        ----------
+        labels : ndarray
+            0 and 1, class indices, or a label matrix, which may be flattened.
+        scores : ndarray of shape (n,) or (n, classes)
+            Probabilities or raw margins.
+        weights : ndarray of shape (n,) or None
+            The weight of each row.
+        query_sizes : ndarray, optional
+            For ranking, how many consecutive rows each query has.
+        query_weights : ndarray, optional
+            The weight of each query in the mean.
+
+        Returns
+        -------
+        float
+            The area, or its mean over classes or queries.
+
+        Examples
+        --------
+        >>> RoundRocAuc().score(np.array([0, 0, 1, 1]), np.array([0.1, 0.4, 0.35, 0.8]), None)
+        0.75
+        """
         positive, scores = check_round(labels, scores)
         counted = np.ones(len(scores), bool) if weights is None else np.asarray(weights) != 0
         if scores.ndim > 1:
@@ -76,17 +105,17 @@ class RoundMetric:
         shares = None if query_weights is None else query_weights[defined].astype(np.float64)
         return float(np.average(areas, weights=shares))
 
-    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: Any) -> float:
+    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
         raise NotImplementedError
 
-    def _is_defined(self, positives: Any, negatives: Any) -> np.ndarray:
+    def _is_defined(self, positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
         raise NotImplementedError
 
     def _of_matrix(
         self,
         positive: np.ndarray,
         scores: np.ndarray,
-        weights: Any,
+        weights: np.ndarray | None,
         counted: np.ndarray,
         multiclass: bool,
     ) -> float:
@@ -106,7 +135,11 @@ class RoundMetric:
         return self._area(positive[:, defined], scores[:, defined], weights)
 
     def _of_queries(
-        self, positive: np.ndarray, scores: np.ndarray, weights: Any, queries: np.ndarray
+        self,
+        positive: np.ndarray,
+        scores: np.ndarray,
+        weights: np.ndarray | None,
+        queries: np.ndarray,
     ) -> np.ndarray:
         edges = [0, *(np.flatnonzero(np.diff(queries)) + 1).tolist(), len(queries)]
         return np.array(
@@ -123,7 +156,7 @@ class RoundMetric:
 @dataclass(frozen=True, kw_only=True)
 class RoundRocAuc(RoundMetric):
     max_fpr: float | None = None
-    multi_class: str = "ovr"
+    multi_class: Literal["ovr", "ovo"] = "ovr"
 
     @property
     def name(self) -> str:
@@ -134,18 +167,18 @@ class RoundRocAuc(RoundMetric):
         # Not "1e-05": XGBoost splits its log entries at hyphens.
         return f"{name}@{np.format_float_positional(self.max_fpr, trim='-')}"
 
-    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: Any) -> float:
+    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
         options: dict[str, Any] = {"average": self.average, "max_fpr": self.max_fpr}
         return float(roc_auc_score(positive, scores, sample_weight=weights, **options))
 
-    def _is_defined(self, positives: Any, negatives: Any) -> np.ndarray:
+    def _is_defined(self, positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
         return np.logical_and(positives, negatives)
 
     def _of_matrix(
         self,
         positive: np.ndarray,
         scores: np.ndarray,
-        weights: Any,
+        weights: np.ndarray | None,
         counted: np.ndarray,
         multiclass: bool,
     ) -> float:
@@ -160,7 +193,11 @@ class RoundRocAuc(RoundMetric):
         return float(average_areas(*one_vs_one(columns), self.average))
 
     def _of_queries(
-        self, positive: np.ndarray, scores: np.ndarray, weights: Any, queries: np.ndarray
+        self,
+        positive: np.ndarray,
+        scores: np.ndarray,
+        weights: np.ndarray | None,
+        queries: np.ndarray,
     ) -> np.ndarray:
         if self.max_fpr is None:
             return roc_auc_by_group(positive, scores, queries, weights).roc_auc
@@ -173,21 +210,21 @@ class RoundAveragePrecision(RoundMetric):
     def name(self) -> str:
         return self._with_average("average_precision")
 
-    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: Any) -> float:
+    def _area(self, positive: np.ndarray, scores: np.ndarray, weights: np.ndarray | None) -> float:
         area = average_precision_score(
             positive, scores, average=self.average, sample_weight=weights
         )
         return float(area)
 
-    def _is_defined(self, positives: Any, negatives: Any) -> np.ndarray:
+    def _is_defined(self, positives: np.ndarray, negatives: np.ndarray) -> np.ndarray:
         return np.greater(positives, 0)
 
 
 def _classes_present(
     positive: np.ndarray, counted: np.ndarray, axis: int | None
-) -> tuple[Any, Any]:
-    """Whether a positive counts, and whether a negative does."""
-    return (positive & counted).any(axis), (~positive & counted).any(axis)
+) -> tuple[np.ndarray, np.ndarray]:
+    """Along `axis`, whether any positive row has weight, and whether any negative row has."""
+    return np.asarray((positive & counted).any(axis)), np.asarray((~positive & counted).any(axis))
 
 
 def check_round(labels: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

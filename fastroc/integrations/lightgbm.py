@@ -8,6 +8,8 @@ Also set `metric="None"`, or LightGBM's default log loss stops the training too.
 import inspect
 from typing import Any
 
+import numpy as np
+
 from fastroc._warnings import needs_extra
 from fastroc.integrations._boosting import RoundAveragePrecision, RoundMetric, RoundRocAuc
 
@@ -18,17 +20,43 @@ __all__ = ["AveragePrecision", "RocAuc"]
 
 
 class _LightGBMMetric(RoundMetric):
-    # LGBMClassifier counts the parameters, keyword-only ones too. It passes groups to four.
+    # LGBMClassifier counts the parameters, keyword-only ones too, and passes groups if it finds 4.
     def __call__(
-        self, first: Any, second: Any, weights: Any = None, group: Any = None
+        self,
+        first: np.ndarray,
+        second: np.ndarray | Dataset,
+        weights: np.ndarray | None = None,
+        group: np.ndarray | None = None,
     ) -> tuple[str, float, bool]:
-        """`(name, value, True)` of `(predictions, Dataset)` or `(labels, predictions, ...)`."""
+        """Score one round, in either of the ways that LightGBM calls a metric.
+
+        Parameters
+        ----------
+        first, second : ndarray, and Dataset or ndarray
+            Predictions and their `Dataset`, or labels and predictions.
+        weights : ndarray, optional
+            The weight of each row. A `Dataset` brings its own.
+        group : ndarray, optional
+            The number of rows of each query. A `Dataset` brings its own.
+
+        Returns
+        -------
+        tuple of (str, float, bool)
+            The name, the value, and True as higher is better.
+
+        Examples
+        --------
+        >>> RocAuc()(np.array([0, 1]), np.array([0.1, 0.4]))
+        ('fastroc_roc_auc', 1.0, True)
+        """
         _check_one_machine()
         if isinstance(second, Dataset):
-            group = second.get_group()
-            first, second, weights = second.get_label(), first, second.get_weight()
+            data: Any = second  # Its getters are typed as raw input, but give arrays once built.
+            value = self.score(data.get_label(), first, data.get_weight(), data.get_group())
+        else:
+            value = self.score(first, second, weights, group)
         # The prefix keeps the log apart from that of the built-in `average_precision`.
-        return f"fastroc_{self.name}", self.score(first, second, weights, group), True
+        return f"fastroc_{self.name}", value, True
 
 
 def _check_one_machine() -> None:
@@ -50,9 +78,17 @@ def _check_one_machine() -> None:
 class RocAuc(_LightGBMMetric, RoundRocAuc):
     """The area under the ROC curve, logged as `fastroc_roc_auc`.
 
-    `max_fpr` gives the standardised partial area. `multi_class` ("ovr" or "ovo") and `average`
-    apply to more than two classes. All three mean what they do in `roc_auc_score`.
+    Parameters
+    ----------
+    average : {"macro", "weighted", "micro", "samples"}, default "macro"
+        How the areas of several classes or labels are combined, as in `fastroc.roc_auc_score`.
+    max_fpr : float, optional
+        Gives the standardized partial area up to this false positive rate.
+    multi_class : {"ovr", "ovo"}, default "ovr"
+        With more than two classes, score each against the rest, or each pair.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> RocAuc()(np.array([0, 0, 1, 1]), np.array([0.1, 0.4, 0.35, 0.8]))
     ('fastroc_roc_auc', 0.75, True)
@@ -62,8 +98,16 @@ class RocAuc(_LightGBMMetric, RoundRocAuc):
 class AveragePrecision(_LightGBMMetric, RoundAveragePrecision):
     """Average precision, logged as `fastroc_average_precision`.
 
-    More than two classes are scored one against the rest, and combined by `average`.
+    More than two classes are scored one against the rest.
 
+    Parameters
+    ----------
+    average : {"macro", "weighted", "micro", "samples"}, default "macro"
+        How the areas of several classes or labels are combined, as in
+        `fastroc.average_precision_score`.
+
+    Examples
+    --------
     >>> import numpy as np
     >>> AveragePrecision()(np.array([1, 0]), np.array([0.1, 0.4]))
     ('fastroc_average_precision', 0.5, True)

@@ -6,7 +6,7 @@ In distributed training it scores the rows of all workers together.
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import overload
 
 import numpy as np
 
@@ -25,8 +25,39 @@ class _XGBoostMetric(RoundMetric):
         # Early stopping minimises a metric unless its name starts like a built-in that is a score.
         return "auc_" + self.name.replace("roc_auc", "roc")
 
-    def __call__(self, first: Any, second: Any, sample_weight: Any = None) -> Any:
-        """`(predictions, DMatrix)` gives `(name, value)`; `(labels, predictions)` the value."""
+    @overload
+    def __call__(self, first: np.ndarray, second: DMatrix) -> tuple[str, float]: ...
+
+    @overload
+    def __call__(
+        self, first: np.ndarray, second: np.ndarray, sample_weight: np.ndarray | None = None
+    ) -> float: ...
+
+    def __call__(
+        self,
+        first: np.ndarray,
+        second: np.ndarray | DMatrix,
+        sample_weight: np.ndarray | None = None,
+    ) -> float | tuple[str, float]:
+        """Score one round, in either of the ways that XGBoost calls a metric.
+
+        Parameters
+        ----------
+        first, second : ndarray, and DMatrix or ndarray
+            Predictions and their `DMatrix`, or labels and predictions.
+        sample_weight : ndarray, optional
+            The weight of each row. A `DMatrix` brings its own.
+
+        Returns
+        -------
+        tuple of (str, float), or float
+            The name and the value for a `DMatrix`, and otherwise the value alone.
+
+        Examples
+        --------
+        >>> RocAuc()(np.array([0, 1]), np.array([0.1, 0.4]))
+        1.0
+        """
         if not isinstance(second, DMatrix):
             return self.score(*_of_all_workers(Round(first, second, sample_weight)))
         return self.__name__, self.score(*_of_all_workers(_read_round(first, second)))
@@ -60,7 +91,9 @@ def _of_all_workers(own: Round) -> Round:
     )
 
 
-def _join_weights(weights: Sequence[Any], weighed: Sequence[Any]) -> np.ndarray | None:
+def _join_weights(
+    weights: Sequence[np.ndarray | None], weighed: Sequence[np.ndarray]
+) -> np.ndarray | None:
     if all(own is None for own in weights):
         return None
     pairs = zip(weights, weighed, strict=True)
@@ -70,9 +103,17 @@ def _join_weights(weights: Sequence[Any], weighed: Sequence[Any]) -> np.ndarray 
 class RocAuc(_XGBoostMetric, RoundRocAuc):
     """The area under the ROC curve, logged as `auc_roc`.
 
-    `max_fpr` gives the standardised partial area. `multi_class` ("ovr" or "ovo") and `average`
-    apply to more than two classes. All three mean what they do in `roc_auc_score`.
+    Parameters
+    ----------
+    average : {"macro", "weighted", "micro", "samples"}, default "macro"
+        How the areas of several classes or labels are combined, as in `fastroc.roc_auc_score`.
+    max_fpr : float, optional
+        Gives the standardized partial area up to this false positive rate.
+    multi_class : {"ovr", "ovo"}, default "ovr"
+        With more than two classes, score each against the rest, or each pair.
 
+    Examples
+    --------
     >>> import numpy as np
     >>> data = DMatrix(np.zeros((4, 1)), label=[0, 0, 1, 1])
     >>> RocAuc()(np.array([0.1, 0.4, 0.35, 0.8]), data)
@@ -83,8 +124,16 @@ class RocAuc(_XGBoostMetric, RoundRocAuc):
 class AveragePrecision(_XGBoostMetric, RoundAveragePrecision):
     """Average precision, logged as `auc_average_precision`. XGBoost's `aucpr` is another quantity.
 
-    More than two classes are scored one against the rest, and combined by `average`.
+    More than two classes are scored one against the rest.
 
+    Parameters
+    ----------
+    average : {"macro", "weighted", "micro", "samples"}, default "macro"
+        How the areas of several classes or labels are combined, as in
+        `fastroc.average_precision_score`.
+
+    Examples
+    --------
     >>> import numpy as np
     >>> data = DMatrix(np.zeros((2, 1)), label=[1, 0])
     >>> AveragePrecision()(np.array([0.1, 0.4]), data)

@@ -10,7 +10,7 @@ from sklearn import metrics
 
 import fastroc
 from fastroc._engine.counts import Counts
-from fastroc.integrations import _dask_ranges as ranges
+from fastroc.integrations import _dask
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
@@ -26,7 +26,7 @@ FUNCTIONS = [ours.roc_auc_score, ours.average_precision_score, ours.evaluate]
 
 @pytest.fixture(autouse=True)
 def small_ranges_on_the_local_scheduler(monkeypatch):
-    monkeypatch.setattr(ranges, "_FEWEST_RANGE_ROWS", 1)
+    monkeypatch.setattr(_dask, "_FEWEST_RANGE_ROWS", 1)
     with dask.config.set(scheduler="synchronous"):
         yield
 
@@ -277,13 +277,13 @@ def test_a_third_class_in_a_later_partition_is_placed():
 def test_no_range_is_much_larger_than_a_partition(shape):
     y, s, _ = data(shape)
     parts = np.split(np.arange(ROWS), [30, 60, 90, 500, 1000, 1500, 2000, 2500])
-    splitters = ranges.find_splitters([ranges.sketch_of(s[part]) for part in parts])
+    splitters = _dask.find_splitters([_dask.sketch_of(s[part]) for part in parts])
     entries = np.zeros(len(splitters) + 1)
     for part in parts:
         counts = Counts(
             *np.array(fastroc.confusion_matrix_at_thresholds(y[part], s[part]))[[4, 3, 1]]
         )
-        entries += [len(c.thresholds) if c else 0 for c, _, _ in ranges.cut(counts, splitters)]
+        entries += [len(c.thresholds) if c else 0 for c, _, _ in _dask.cut(counts, splitters)]
     assert entries.max() < 1.3 * 500
 
 
@@ -292,12 +292,12 @@ def test_sums_of_more_rows_than_64_bits_can_pair():
     counts = Counts(np.array([3.0, 2, 1]), np.array([n, n + 1, 2 * n]), np.array([0, n, 3 * n]))
 
     def area(kind):
-        area, pieces = kind(10 * n, weighted=False), ranges.cut(counts, np.array([2.5]))
-        return area.of_all([ranges.sweep(area, [piece, piece]) for piece in pieces])
+        area, pieces = kind(10 * n, weighted=False), _dask.cut(counts, np.array([2.5]))
+        return area.of_all([_dask.sweep(area, [piece, piece]) for piece in pieces])
 
     won = 3 * n * n + Fraction(5, 2) * n + (n - 1) * n
-    assert area(ranges.RocAuc) == float(won / (6 * n * n))
-    assert area(ranges.AveragePrecision) == pytest.approx(0.5 + 0.5 * 0.4)
+    assert area(_dask.RocAuc) == float(won / (6 * n * n))
+    assert area(_dask.AveragePrecision) == pytest.approx(0.5 + 0.5 * 0.4)
 
 
 def test_labels_and_scores_from_two_parquet_datasets(tmp_path):

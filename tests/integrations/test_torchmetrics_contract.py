@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from tests.devices import device as device
+from tests.integrations.pickles import classes_named
 
 torch = pytest.importorskip("torch")
 torchmetrics = pytest.importorskip("torchmetrics")
@@ -232,3 +233,19 @@ def test_a_checkpoint_of_the_first_release_loads_whole(name):
     metric.update(*batch(name, 2))
     same(metric.compute(), fed(name, 0, 1, 2).compute())
     assert metric.accumulator.rows == 36
+
+
+@each_class
+def test_a_new_pickle_names_only_its_public_class(name):
+    saved, metric = fed(name, 0), new(name)
+    saved.persistent(True)
+    metric.load_state_dict(saved.state_dict())
+    public = {f"fastroc.integrations.torchmetrics.{name}"}
+    assert classes_named(metric) == public
+
+    metric.sync(lambda rows, group: [rows], distributed_available=lambda: True)
+    assert classes_named(metric) == public
+    opened = pickle.loads(pickle.dumps(metric))
+    opened.unsync()
+    opened.update(*batch(name, 1))
+    same(opened.compute(), fed(name, 0, 1).compute())

@@ -7,6 +7,7 @@
 0.75
 """
 
+from fastroc._moved import publish
 from fastroc._warnings import needs_extra
 
 with needs_extra("torchmetrics"):
@@ -31,3 +32,5 @@ __all__ = [
     "MultilabelAUROC",
     "MultilabelAveragePrecision",
 ]
+
+publish(__name__)

@@ -4,8 +4,8 @@ import abc
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Iterator
-from typing import Any, ClassVar, Self
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import torch
@@ -15,15 +15,16 @@ from torchmetrics.utilities.plot import plot_single_or_multi_val
 
 from fastroc._inputs.tracing import call_untraced, is_traced, untraced
 from fastroc._warnings import warn
-from fastroc.integrations.torchmetrics.arguments import (
-    check_host_keywords,
-    check_result_type,
-    fit_advice,
-)
 from fastroc.integrations.torchmetrics.shards import StreamType
-from fastroc.integrations.torchmetrics.stored import STATE, StoredMetric
+from fastroc.integrations.torchmetrics.stored import STATE, StoredMetric, reword_advice
 from fastroc.streaming.batches import check_ignore_index
 from fastroc.streaming.scores import Area, ScoreStore
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_Areas = TypeVar("_Areas", float, np.ndarray)
 
 
 class MissingRowsError(TorchMetricsUserError, ValueError):
@@ -39,7 +40,7 @@ class StreamMetric(StoredMetric[StreamType]):
 
     _result_type: torch.dtype | None = None
     _caches_gathers = False
-    _has_states = False  # that a subclass registered
+    _has_states = False  # whether a subclass has called `add_state`
 
     def __init__(
         self,
@@ -50,28 +51,27 @@ class StreamMetric(StoredMetric[StreamType]):
         validate_args: bool = True,
         **kwargs: Any,
     ) -> None:
-        check_host_keywords(thresholds, validate_args)
+        _check_host_keywords(thresholds, validate_args)
         super().__init__(**kwargs)
         self._hold(accumulator)
         self.ignore_index = check_ignore_index(ignore_index)
         self.thresholds, self.validate_args = thresholds, validate_args
         self._caches_gathers = kwargs.get("compute_with_cache", False)
-        self._own_updates = 0  # `update_count`, without what other objects wrote there
+        self._own_updates = 0  # Unlike `update_count`, no wrapper or collection writes to it.
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         if "_own_updates" not in state:  # A pickle of fastroc 0.1.
-            self._hold(self.accumulator)
             self.thresholds, self.validate_args = None, True
             self._own_updates = self.update_count
             self._has_states = len(self.metric_state) > 1
             self._saves_rows = state["_persistent"][STATE]
 
     @abc.abstractmethod
-    def _value(self, rows: StreamType, tallies: list[ScoreStore]) -> float | np.ndarray:
-        """The metric of an accumulator, whose tallies these are. NaN where undefined."""
+    def _value(self, rows: StreamType, stores: list[ScoreStore]) -> float | np.ndarray:
+        """The metric of `rows`, given its score stores. NaN where undefined."""
 
-    def _warn_if_undefined(self, areas: Any) -> Any:
+    def _warn_if_undefined(self, areas: _Areas) -> _Areas:
         # The text never varies, so Python shows it once and not at every step.
         if np.isnan(areas).any():
             warn(
@@ -92,11 +92,11 @@ class StreamMetric(StoredMetric[StreamType]):
             )
         try:
             rows = self._local_rows()
-            tallies = rows.tallies()
+            stores = rows.tallies()
         except ValueError as error:
-            fit_advice(error)
+            reword_advice(error)
             raise
-        if not all(tally.exact for tally in tallies):  # A tensor cannot show this itself.
+        if not all(store.exact for store in stores):  # A tensor cannot show this itself.
             warn(
                 f"{type(self).__name__} is approximate, as there are more distinct scores than "
                 "max_bins. The bounds of whole areas are in metric.accumulator.compute().",
@@ -104,12 +104,29 @@ class StreamMetric(StoredMetric[StreamType]):
             )
         widest = torch.float32 if self.device.type == "mps" else torch.float64  # It has no float64.
         dtype = self._result_type or widest
-        return torch.tensor(self._value(rows, tallies), dtype=dtype, device=self.device)
+        return torch.tensor(self._value(rows, stores), dtype=dtype, device=self.device)
 
     @torch.jit.unused
     @untraced
     def forward(self, *args: Any, **kwargs: Any) -> torch.Tensor:
-        """`update`, which also returns the value on this batch alone."""
+        """`update`, which also returns the value on this batch alone.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            The arguments of `update`.
+
+        Returns
+        -------
+        Tensor
+            The value on this batch.
+
+        Examples
+        --------
+        >>> from fastroc.integrations.torchmetrics import BinaryAUROC
+        >>> BinaryAUROC()(torch.tensor([0.2, 0.7]), torch.tensor([0, 1])).item()
+        1.0
+        """
         # The inherited method would lose all earlier rows if this batch were refused.
         if self._unsynced:
             raise TorchMetricsUserError("The metric is synced. Call unsync before forward.")
@@ -143,7 +160,22 @@ class StreamMetric(StoredMetric[StreamType]):
 
     @untraced
     def merge_state(self, incoming_state: dict[str, Any] | Metric) -> None:
-        """Add the rows of another metric of this class, or of its `metric_state`."""
+        """Add the rows of another metric of this class, or of its `metric_state`.
+
+        Parameters
+        ----------
+        incoming_state : Metric or dict
+            The metric or its state, which is left unchanged.
+
+        Examples
+        --------
+        >>> from fastroc.integrations.torchmetrics import BinaryAUROC
+        >>> total, part = BinaryAUROC(), BinaryAUROC()
+        >>> part.update(torch.tensor([0.2, 0.7]), torch.tensor([0, 1]))
+        >>> total.merge_state(part)
+        >>> total.compute().item()
+        1.0
+        """
         self._prepare_for_rows()
         with self._undone_on_error():
             super().merge_state(incoming_state)
@@ -166,7 +198,7 @@ class StreamMetric(StoredMetric[StreamType]):
         except BaseException as error:
             vars(self).update(earlier)
             if isinstance(error, ValueError):
-                fit_advice(error)
+                reword_advice(error)
             raise
 
     @untraced
@@ -175,7 +207,18 @@ class StreamMetric(StoredMetric[StreamType]):
         self._own_updates = 0
 
     def add_state(self, *args: Any, **kwargs: Any) -> None:
-        """Register a state of a subclass, as in any `Metric`."""
+        """Register a state of a subclass, as in any `Metric`.
+
+        Parameters
+        ----------
+        *args, **kwargs
+            Those of `torchmetrics.Metric.add_state`.
+
+        Examples
+        --------
+        >>> from fastroc.integrations.torchmetrics import BinaryAUROC
+        >>> BinaryAUROC().add_state("batches", torch.tensor(0), "sum")
+        """
         if not self._has_states:
             # A MetricCollection updates only one of the metrics whose registered states are equal,
             # and the others would get no rows. NaN equals nothing.
@@ -184,14 +227,50 @@ class StreamMetric(StoredMetric[StreamType]):
         super().add_state(*args, **kwargs)
 
     def set_dtype(self, dst_type: str | torch.dtype) -> Self:
-        """Give results in this type. The scores keep their own, so that no two become tied."""
-        self._result_type = check_result_type(dst_type)
+        """Give results in this type. The scores keep their own, so that no two become tied.
+
+        Parameters
+        ----------
+        dst_type : torch.dtype or str
+            A float type.
+
+        Returns
+        -------
+        Metric
+            This metric.
+
+        Examples
+        --------
+        >>> from fastroc.integrations.torchmetrics import BinaryAUROC
+        >>> metric = BinaryAUROC().set_dtype(torch.float32)
+        """
+        self._result_type = _check_result_type(dst_type)
         super().set_dtype(dst_type)
         self._computed = None
         return self
 
-    def plot(self, val: Any = None, ax: Any = None) -> Any:
-        """Plot one result or a sequence of them, by default that of `compute`."""
+    def plot(
+        self, val: torch.Tensor | Sequence[torch.Tensor] | None = None, ax: "Axes | None" = None
+    ) -> "tuple[Figure, Axes | np.ndarray]":
+        """Plot one result or a sequence of them.
+
+        Parameters
+        ----------
+        val : Tensor or sequence of Tensor, optional
+            By default, the result of `compute`.
+        ax : matplotlib.axes.Axes, optional
+            By default, that of a new figure.
+
+        Returns
+        -------
+        tuple of (Figure, Axes)
+            Where it was drawn.
+
+        Examples
+        --------
+        >>> from fastroc.integrations.torchmetrics import BinaryAUROC
+        >>> figure, ax = BinaryAUROC().plot(torch.tensor(0.75))
+        """
         return plot_single_or_multi_val(
             self.compute() if val is None else val,
             ax=ax,
@@ -204,14 +283,14 @@ class StreamMetric(StoredMetric[StreamType]):
 
     @property
     @torch.jit.unused
-    def _computed(self) -> Any:
+    def _computed(self) -> Any:  # `Metric` types it as None.
         """torchmetrics' cache. A rank that answered from it would leave the others waiting."""
         gathers = self.sync_on_compute and self.distributed_available_fn()
         return None if gathers and not self._caches_gathers else vars(self)["_computed"]
 
     @_computed.setter
     @torch.jit.unused
-    def _computed(self, value: Any) -> None:
+    def _computed(self, value: torch.Tensor | None) -> None:
         vars(self)["_computed"] = value
 
     def _wrap_update(self, update: Callable[..., None]) -> Callable[..., None]:
@@ -232,7 +311,7 @@ class StreamMetric(StoredMetric[StreamType]):
                 attributes["_computed"] = None
                 update(*args, **kwargs)
             except ValueError as error:
-                fit_advice(error)
+                reword_advice(error)
                 raise
             attributes["_own_updates"] += 1
             attributes["_update_count"] += 1
@@ -247,3 +326,22 @@ class StreamMetric(StoredMetric[StreamType]):
         self._computed = None
         if not self.update_called and (self.accumulator.rows or self._restored.aside):
             self._update_count, self._own_updates = 1, max(self._own_updates, 1)
+
+
+def _check_host_keywords(thresholds: object, validate_args: object) -> None:
+    """`validate_args=False` changes nothing: the kernels rely on the checks, which cost little."""
+    if thresholds is not None:
+        raise ValueError(
+            "thresholds must be None, as fastroc's metrics use no fixed thresholds. To bound "
+            "memory, pass max_bins, which every class but GroupedAUROC takes."
+        )
+    if validate_args not in (True, False):
+        raise ValueError(f"validate_args must be True or False; got {validate_args!r}.")
+
+
+def _check_result_type(dtype: str | torch.dtype) -> torch.dtype:
+    """The dtype that `set_dtype` was given, as itself or by a name such as "torch.FloatTensor"."""
+    result = torch.empty(0).type(dtype).dtype
+    if not result.is_floating_point:
+        raise ValueError(f"An area needs a float type, such as torch.float32; got {dtype!r}.")
+    return result

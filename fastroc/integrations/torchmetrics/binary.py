@@ -1,12 +1,11 @@
 """The metrics of binary labels."""
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 from torch import Tensor
 
 from fastroc._inputs.errors import check_choice
-from fastroc.integrations.torchmetrics.arguments import with_batch_axis
 from fastroc.integrations.torchmetrics.base import StreamMetric
 from fastroc.ranking.groups import MEANS, roc_auc_by_group
 from fastroc.ranking.partial import check_max_fpr
@@ -16,26 +15,59 @@ from fastroc.streaming.scores import ScoreStore
 
 
 class _BinaryArea(StreamMetric[Accumulator]):
+    _STREAM = Accumulator
+
     def __init__(
         self, *, ignore_index: int | None = None, max_bins: int | None = None, **kwargs: Any
     ) -> None:
         super().__init__(Accumulator(max_bins=max_bins), ignore_index, **kwargs)
 
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
-        """Scores (probabilities or logits), labels and weights, all of one shape."""
+        """Add a batch.
+
+        Parameters
+        ----------
+        preds : Tensor
+            Probabilities or logits, of any shape.
+        target : Tensor
+            Labels of the same shape: bool, {0, 1} or {-1, 1}.
+        sample_weight : Tensor, optional
+            The weight of each row.
+
+        Examples
+        --------
+        >>> import torch
+        >>> metric = BinaryAUROC()
+        >>> metric.update(torch.tensor([0.1, 0.4, 0.35, 0.8]), torch.tensor([0, 0, 1, 1]))
+        >>> metric.compute().tolist()
+        0.75
+        """
         if getattr(preds, "ndim", 1) == 0 or getattr(target, "ndim", 1) == 0:
             preds, target, sample_weight = with_batch_axis(preds, target, sample_weight)
         self.accumulator.update(target, preds, sample_weight, ignore_index=self.ignore_index)
 
-    def _value(self, rows: Accumulator, tallies: list[ScoreStore]) -> float:
-        return self._warn_if_undefined(tallies[0].area(self._AREA))
+    def _value(self, rows: Accumulator, stores: list[ScoreStore]) -> float:
+        return self._warn_if_undefined(stores[0].area(self._AREA))
 
 
 class BinaryAUROC(_BinaryArea):
     """The area under the ROC curve. Scores are only ranked, so logits need no sigmoid.
 
-    `max_fpr` gives the standardized partial area. Rows labelled `ignore_index` are left out.
-    `max_bins` is that of `fastroc.Accumulator`, and other keywords are those of any `Metric`.
+    Parameters
+    ----------
+    max_fpr : float, optional
+        Gives the standardized partial area up to this false positive rate.
+    **kwargs
+        `ignore_index`, a label whose rows are left out; `max_bins`, which bounds memory as in
+        `fastroc.Accumulator`; and the keywords of any `torchmetrics.Metric`.
+
+    Examples
+    --------
+    >>> import torch
+    >>> metric = BinaryAUROC()
+    >>> metric.update(torch.tensor([0.1, 0.4, 0.35, 0.8]), torch.tensor([0, 0, 1, 1]))
+    >>> metric.compute().tolist()
+    0.75
     """
 
     _AREA = "roc_auc"
@@ -46,14 +78,32 @@ class BinaryAUROC(_BinaryArea):
             check_max_fpr(max_fpr)
         self.max_fpr = max_fpr
 
-    def _value(self, rows: Accumulator, tallies: list[ScoreStore]) -> float:
+    def _value(self, rows: Accumulator, stores: list[ScoreStore]) -> float:
         if self.max_fpr in (None, 1) or rows.rows == 0:
-            return super()._value(rows, tallies)
+            return super()._value(rows, stores)
         return rows.compute().partial_auc(fpr=(0, self.max_fpr), standardized=True)
 
 
 class BinaryAveragePrecision(_BinaryArea):
-    """The step sum under the precision-recall curve. It takes `BinaryAUROC`'s keywords."""
+    """The step sum under the precision-recall curve.
+
+    Parameters
+    ----------
+    ignore_index : int, optional
+        Rows with this label are left out.
+    max_bins : int, optional
+        Bounds memory by merging scores into bins, as in `fastroc.Accumulator`.
+    **kwargs
+        The keywords of any `torchmetrics.Metric`.
+
+    Examples
+    --------
+    >>> import torch
+    >>> metric = BinaryAveragePrecision()
+    >>> metric.update(torch.tensor([0.1, 0.4]), torch.tensor([1, 0]))
+    >>> metric.compute().tolist()
+    0.5
+    """
 
     _AREA = "average_precision"
 
@@ -61,28 +111,77 @@ class BinaryAveragePrecision(_BinaryArea):
 class GroupedAUROC(StreamMetric[GroupedRows]):
     """The mean AUC within groups, such as users, whose rows may span batches and ranks.
 
-    `by` weighs each group by its "rows", "positives" or "pairs", or is "uniform". Groups with one
-    class are left out, and so are rows labelled `ignore_index`.
+    Groups with one class are left out.
+
+    Parameters
+    ----------
+    by : {"rows", "positives", "pairs", "uniform"}, default "rows"
+        What weighs each group in the mean.
+    ignore_index : int, optional
+        Rows with this label are left out.
+    **kwargs
+        The keywords of any `torchmetrics.Metric`.
+
+    Examples
+    --------
+    >>> import torch
+    >>> metric, groups = GroupedAUROC(), torch.tensor([7, 8, 8, 7])
+    >>> metric.update(torch.tensor([0.1, 0.4, 0.35, 0.8]), torch.tensor([0, 0, 1, 1]), groups)
+    >>> metric.compute().item()
+    0.5
     """
 
-    def __init__(self, by: str = "rows", *, ignore_index: int | None = None, **kwargs: Any) -> None:
+    _STREAM = GroupedRows
+
+    def __init__(
+        self,
+        by: Literal["rows", "positives", "pairs", "uniform"] = "rows",
+        *,
+        ignore_index: int | None = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(GroupedRows(), ignore_index, **kwargs)
         self.by = check_choice("by", by, MEANS)
 
     def update(
         self, preds: Tensor, target: Tensor, groups: Tensor, sample_weight: Tensor | None = None
     ) -> None:
-        """As `BinaryAUROC.update`, with an integer id for each label, or each row of labels."""
+        """Add a batch.
+
+        Parameters
+        ----------
+        preds : Tensor
+            Probabilities or logits, of any shape.
+        target : Tensor
+            Labels of the same shape: bool, {0, 1} or {-1, 1}.
+        groups : Tensor
+            An integer id for each label, or for each row of labels.
+        sample_weight : Tensor, optional
+            The weight of each row.
+
+        Examples
+        --------
+        >>> import torch
+        >>> metric, groups = GroupedAUROC(), torch.tensor([7, 8, 8, 7])
+        >>> metric.update(torch.tensor([0.1, 0.4, 0.35, 0.8]), torch.tensor([0, 0, 1, 1]), groups)
+        >>> metric.compute().item()
+        0.5
+        """
         if getattr(preds, "ndim", 1) == 0 or getattr(target, "ndim", 1) == 0:
             preds, target, groups, sample_weight = with_batch_axis(
                 preds, target, groups, sample_weight
             )
         self.accumulator.update(target, preds, groups, sample_weight, self.ignore_index)
 
-    def _value(self, rows: GroupedRows, tallies: list[ScoreStore]) -> float:
+    def _value(self, rows: GroupedRows, stores: list[ScoreStore]) -> float:
         samples, groups = rows.compute()
         mean = math.nan
         if len(groups):
             aucs = roc_auc_by_group(samples.positive, samples.scores, groups, samples.weights)
             mean = aucs.mean(self.by)
         return self._warn_if_undefined(mean)
+
+
+def with_batch_axis(*batch: Any) -> list[Any]:
+    """A batch of one row, to which `squeeze` left no dimension, as shape (1,)."""
+    return [x[None] if getattr(x, "ndim", None) == 0 else x for x in batch]

@@ -24,7 +24,7 @@ def own_rank() -> int | None:
     return dist.get_rank() if dist.is_available() and dist.is_initialized() else None
 
 
-def gather_device(preferred: torch.device, group: Any) -> torch.device:
+def gather_device(preferred: torch.device, group: "dist.ProcessGroup | None") -> torch.device:
     """A device that the group's back end can gather from. NCCL takes no CPU tensors."""
     if own_rank() is None:
         return preferred
@@ -52,7 +52,7 @@ class Shard(NamedTuple):
 
 
 def pack(shard: Shard) -> bytes:
-    merged, aside = shard.restored
+    merged, aside = shard.restored.merged, shard.restored.aside
     entries: dict[str, Any] = shard.state | {"rank": shard.rank, "merged": " ".join(sorted(merged))}
     entries |= {f"aside_{i}": np.frombuffer(packed, np.uint8) for i, packed in enumerate(aside)}
     file = io.BytesIO()
