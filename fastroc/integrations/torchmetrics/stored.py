@@ -54,18 +54,16 @@ class StoredMetric(Metric, Generic[StreamType]):
     def __getstate__(self) -> dict[str, Any]:
         # Plain values, so that a pickle names none of our private classes.
         state = dict(super().__getstate__())
-        state["_rows"] = _as_plain(state.pop(STATE), state.pop("_restored"), state.pop("_loaded"))
+        state[STATE] = _as_plain(state[STATE], state.pop("_restored"), state.pop("_loaded"))
         state["_unsynced"] = self._unsynced and _as_plain(*self._unsynced)
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        state = dict(state)
-        rows = state.pop("_rows", None)
         super().__setstate__(state)
-        if rows is None:  # A pickle of fastroc 0.1 holds the accumulator itself.
+        if isinstance(state[STATE], Stream):  # A pickle of fastroc 0.1.
             self._hold(self.accumulator)
         else:
-            self._hold(*self._from_plain(rows))
+            self._hold(*self._from_plain(state[STATE]))
             self._unsynced = state["_unsynced"] and self._from_plain(state["_unsynced"])
 
     def reset(self) -> None:
