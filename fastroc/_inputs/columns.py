@@ -1,22 +1,23 @@
 """The arguments of a metric over a matrix of scores, checked once."""
 
+import functools
 import reprlib
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastroc._inputs.arrays import (
+    KERNEL_DTYPES,
     as_array,
     as_scores,
     check_length,
-    is_bfloat16,
     is_tensor,
 )
 from fastroc._inputs.classes import encode_labels, places_among
-from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.errors import BadValueError, refuse_first
 from fastroc._inputs.frames import list_shape
-from fastroc._inputs.indicators import positive_cells
 from fastroc._inputs.numbers import check_scores, check_weights
+from fastroc._inputs.positives import find_positives, mark_all_ones, named_of_two
 from fastroc._inputs.samples import Samples
 from fastroc._inputs.shapes import (
     check_class_order,
@@ -24,8 +25,7 @@ from fastroc._inputs.shapes import (
     check_same_order,
     flat_weights,
 )
-from fastroc._kernels.checks import all_between
-from fastroc._threads import map_parts, part_count
+from fastroc._kernels.checks import SAW_MINUS_ONE, SAW_ZERO
 
 
 class Columns(NamedTuple):
@@ -129,26 +129,42 @@ def weighted_rows(
     return labels[kept], scores[kept], weights[kept], kept
 
 
-def check_probabilities(scores: np.ndarray, y_score: Any) -> None:
-    """Refuse rows that do not sum to 1, within the precision of `y_score`, their source."""
-    tolerance = 1.001e-5
-    if is_bfloat16(y_score):
-        tolerance += 2.0**-7
-    elif scores.dtype.kind == "f":
-        precision = np.finfo(scores.dtype)
-        tolerance += float(precision.eps) + scores.shape[1] * float(precision.smallest_subnormal)
-    low, high = 1 - tolerance, 1 + tolerance
-    dtype = np.float32 if scores.itemsize <= 4 else np.float64
+def one_hot(ids: np.ndarray, classes: int) -> np.ndarray:
+    """Shape (n, classes), from numbers of shape (n,)."""
+    marks = (_class_ids(classes) == ids).T
+    if np.count_nonzero(marks) != len(ids):
+        remedy = f"A class id is a column of y_score: a whole number from 0 to {classes - 1}."
+        refuse_first("y_true", ids, ~marks.any(axis=1), "an unknown class ({})", remedy)
+    return marks
 
-    def row_sums(rows: np.ndarray) -> np.ndarray:
-        return np.einsum("ij->i", rows, dtype=dtype, casting="unsafe")
 
-    blocks = np.array_split(scores, parts) if (parts := part_count(scores.size)) > 1 else [scores]
-    if not all(map_parts(lambda rows: all_between(row_sums(rows), low, high), blocks)):
-        sums = row_sums(scores).astype(np.float64)
-        right = (low < sums) & (sums < high)
-        remedy = "Multiclass AUC takes probabilities that sum to 1: apply a softmax to logits."
-        refuse_first("y_score", sums, ~right, "a row that sums to {}", remedy)
+def positive_cells(matrix: np.ndarray) -> np.ndarray:
+    """The positive cells of a label matrix, which holds 1 and either 0 or -1."""
+    if (ones := ones_among(matrix, (SAW_ZERO, SAW_MINUS_ONE))) is not None:
+        return ones
+    try:
+        return find_positives(matrix.ravel(), None, named_of_two)[0].reshape(matrix.shape)
+    except BadValueError as error:
+        position = error.in_shape(matrix.shape).position
+        raise BadValueError("y_true", error.problem, position, "Use 0 and 1.") from None
+    except ValueError:
+        raise ValueError("A matrix of labels in y_true must hold 0 and 1.") from None
+
+
+def ones_among(matrix: np.ndarray, others: tuple[int, ...]) -> np.ndarray | None:
+    """`matrix == 1` in one pass, if the remaining cells are all of one kind in `others`."""
+    if matrix.dtype.kind == "b":
+        return matrix
+    if matrix.dtype not in KERNEL_DTYPES:
+        return None
+    ones = np.empty_like(matrix, np.bool_, order="A")  # Fortran order is read with no copy too.
+    return ones if mark_all_ones(matrix.ravel("A"), ones.ravel("A")) in (0, *others) else None
+
+
+@functools.lru_cache(maxsize=8)
+def _class_ids(classes: int) -> np.ndarray:
+    """As a column. Building it takes as long as comparing a small batch with it."""
+    return np.arange(classes, dtype=np.min_scalar_type(classes))[:, None]
 
 
 def _as_rows(values: np.ndarray, rows: int) -> np.ndarray:

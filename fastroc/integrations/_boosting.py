@@ -6,9 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.columns import check_columns
+from fastroc._inputs.columns import check_columns, one_hot, positive_cells
 from fastroc._inputs.errors import check_choice, refuse_first
-from fastroc._inputs.indicators import one_hot, positive_cells
 from fastroc._warnings import warn
 from fastroc.ranking.areas import average_precision_score, roc_auc_score
 from fastroc.ranking.groups import roc_auc_by_group

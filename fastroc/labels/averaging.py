@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
+from fastroc._inputs.positives import DEFAULT_POS_LABELS
 from fastroc._types import ArrayLike, FloatArray, ZeroDivision
 from fastroc._warnings import warn
 from fastroc.labels import checks, counting, rates
@@ -76,7 +77,7 @@ def count_for_average(
     checks.check_average(average, predictions.multilabel)
     if average == "binary":
         return ClassCounts(_binary_counts(predictions, pos_label), average, undefined)
-    if pos_label not in (None, 1):
+    if pos_label not in DEFAULT_POS_LABELS:
         warn(
             f"pos_label={pos_label!r} is ignored with average={average!r}. "
             "To score one class, pass labels=[pos_label].",

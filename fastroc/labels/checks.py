@@ -2,6 +2,7 @@
 
 import numbers
 import reprlib
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +15,13 @@ from fastroc._inputs.arrays import (
     check_not_empty,
 )
 from fastroc._inputs.classes import encode, encode_labels, places_among
-from fastroc._inputs.columns import check_row_weights
-from fastroc._inputs.errors import check_choice
+from fastroc._inputs.columns import check_row_weights, ones_among
+from fastroc._inputs.errors import BadValueError, check_choice, refuse_first
 from fastroc._inputs.factorize import DictionaryEncoded, look_up
-from fastroc._inputs.indicators import is_sparse, marked_cells
 from fastroc._inputs.lazy import compute_together
+from fastroc._inputs.positives import named_of_predicted
 from fastroc._inputs.shapes import check_same_order
+from fastroc._kernels.checks import SAW_ZERO
 from fastroc._types import ArrayLike
 
 _AVERAGES = ("binary", "micro", "macro", "weighted", "samples", None)
@@ -148,15 +150,9 @@ def check_average(average: str | None, multilabel: bool) -> None:
 
 def check_pos_label(classes: list[Any], pos_label: object) -> int:
     """The index of the positive class, or `len(classes)` if no row has it."""
-    if len(classes) > 2:
-        raise ValueError(
-            f"The labels are multiclass, {reprlib.repr(classes)}, but average='binary'. "
-            "Choose average='micro', 'macro', 'weighted' or None."
-        )
+    pos_label = named_of_predicted(classes, pos_label)
     if pos_label in classes:
         return classes.index(pos_label)
-    if len(classes) == 2 or not isinstance(pos_label, int | str | numbers.Real | np.bool_):
-        raise ValueError(f"pos_label={pos_label!r} is not a valid label. Use one of {classes}.")
     return places_of_labels(classes, [pos_label]).item()
 
 
@@ -179,3 +175,47 @@ def _read_labels(values: Any, name: str) -> tuple[Any, Any]:
     if array.ndim != 1 and (array.ndim > 2 or array.shape[1] < 2):
         array = as_column(array, name)
     return array, array
+
+
+def is_sparse(values: Any) -> bool:
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(values)
+
+
+def marked_cells(matrix: Any, name: str, keep_values: bool) -> Any:
+    """The cells that a true or predicted label matrix marks. A sparse one comes back in CSR form.
+
+    One whole number beside 0 marks a label. With `keep_values`, for rows that are only compared,
+    any two will do, and are not turned into bools.
+    """
+    if not is_sparse(matrix):
+        if (ones := ones_among(matrix, (SAW_ZERO,))) is not None:
+            return ones
+        try:
+            _check_two_values(matrix.ravel(), name, keep_values)
+        except BadValueError as error:
+            raise error.in_shape(matrix.shape) from None
+    else:
+        matrix = matrix.tocsr(copy=True)
+        matrix.sum_duplicates()
+        matrix.eliminate_zeros()
+        if ones_among(matrix.data, ()) is not None:
+            return matrix.astype(bool, copy=False)
+        try:
+            _check_two_values(matrix.data, name, any_two=False)
+        except BadValueError as error:
+            cells = matrix.tocoo()
+            raise error.at(
+                (cells.row.item(error.position), cells.col.item(error.position))
+            ) from None
+    return matrix if keep_values else matrix.astype(bool)
+
+
+def _check_two_values(values: np.ndarray, name: str, any_two: bool) -> None:
+    distinct, codes = encode_labels(values, name)
+    if distinct.dtype.kind not in "biuf":
+        raise ValueError(f"{name} is a matrix, so it must hold 0 and 1; got dtype {values.dtype}.")
+    if len(distinct) > 2 or (np.count_nonzero(distinct) == 2 and not any_two):
+        bad = ((distinct != 0) & (distinct != 1))[codes]
+        remedy = "A matrix marks its labels with 1 and the rest with 0."
+        refuse_first(name, values, bad, "the value {}", remedy)

@@ -9,13 +9,7 @@ import numpy as np
 
 from fastroc._engine import binary, device, many
 from fastroc._inputs.arrays import as_array
-from fastroc._inputs.columns import (
-    Columns,
-    check_columns,
-    check_probabilities,
-    is_matrix,
-    row_shape,
-)
+from fastroc._inputs.columns import Columns, check_columns, is_matrix, row_shape
 from fastroc._inputs.errors import check_choice
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.positives import greater_of_two, named_of_two
@@ -27,6 +21,7 @@ from fastroc.ranking.multiclass import (
     AVERAGES,
     average_areas,
     check_multiclass_options,
+    check_probabilities,
     one_vs_one,
     one_vs_rest,
 )

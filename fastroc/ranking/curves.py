@@ -11,7 +11,11 @@ from fastroc._inputs.classes import encode_labels
 from fastroc._inputs.errors import check_flag
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.numbers import check_scores
-from fastroc._inputs.positives import Rule, TooManyClassesError, one_against_rest
+from fastroc._inputs.positives import (
+    Rule,
+    one_against_another,
+    one_against_rest,
+)
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.tracing import untraced
 from fastroc._types import ArrayLike
@@ -145,7 +149,7 @@ def det_curve(
     """
     check_flag("drop_intermediate", drop_intermediate)
     counts = binary.threshold_counts(
-        _check_curve_samples(y_true, y_score, sample_weight, pos_label, _one_against_another)
+        _check_curve_samples(y_true, y_score, sample_weight, pos_label, one_against_another)
     )
     if not (counts.positives and counts.negatives):
         _check_two_classes(y_true)  # A class that has only zero weights is no error.
@@ -238,13 +242,6 @@ def _warn_of_absent_class(counts: Counts | ChunkedCounts) -> None:
         warn("No negative samples in y_true, so the false positive rate is undefined.")
     if not counts.positives:
         warn("No positive samples in y_true, so the rates of positives are undefined.")
-
-
-def _one_against_another(classes: list[Any], pos_label: object) -> Any:
-    """The rule of `det_curve`, which takes no third class."""
-    if len(classes) > 2:
-        raise TooManyClassesError
-    return one_against_rest(classes, pos_label)
 
 
 def _check_two_classes(y_true: ArrayLike) -> None:

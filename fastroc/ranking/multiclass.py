@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from fastroc._engine import many
+from fastroc._inputs.arrays import is_bfloat16
 from fastroc._inputs.columns import Columns
-from fastroc._inputs.errors import check_choice
+from fastroc._inputs.errors import check_choice, refuse_first
 from fastroc._inputs.samples import Samples
+from fastroc._kernels.checks import all_between
+from fastroc._threads import map_parts, part_count
 from fastroc._types import ArrayLike
 
 AVERAGES = ("macro", "weighted", "micro", "samples", None)
@@ -72,3 +76,25 @@ def check_multiclass_options(
 def check_one_number(average: str | None) -> None:
     if average is None:
         raise ValueError("A training metric is one number, so average cannot be None. Use 'macro'.")
+
+
+def check_probabilities(scores: np.ndarray, y_score: Any) -> None:
+    """Refuse rows that do not sum to 1, within the precision of `y_score`, their source."""
+    tolerance = 1.001e-5
+    if is_bfloat16(y_score):
+        tolerance += 2.0**-7
+    elif scores.dtype.kind == "f":
+        precision = np.finfo(scores.dtype)
+        tolerance += float(precision.eps) + scores.shape[1] * float(precision.smallest_subnormal)
+    low, high = 1 - tolerance, 1 + tolerance
+    dtype = np.float32 if scores.itemsize <= 4 else np.float64
+
+    def row_sums(rows: np.ndarray) -> np.ndarray:
+        return np.einsum("ij->i", rows, dtype=dtype, casting="unsafe")
+
+    blocks = np.array_split(scores, parts) if (parts := part_count(scores.size)) > 1 else [scores]
+    if not all(map_parts(lambda rows: all_between(row_sums(rows), low, high), blocks)):
+        sums = row_sums(scores).astype(np.float64)
+        right = (low < sums) & (sums < high)
+        remedy = "Multiclass AUC takes probabilities that sum to 1: apply a softmax to logits."
+        refuse_first("y_score", sums, ~right, "a row that sums to {}", remedy)

@@ -16,9 +16,8 @@ from fastroc._inputs.arrays import (
     is_bfloat16,
     is_tensor,
 )
-from fastroc._inputs.columns import weighted_rows
+from fastroc._inputs.columns import one_hot, positive_cells, weighted_rows
 from fastroc._inputs.errors import BadValueError, refuse_first
-from fastroc._inputs.indicators import one_hot, positive_cells
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.samples import Samples, check_samples

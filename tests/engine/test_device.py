@@ -7,6 +7,7 @@ import pytest
 
 import fastroc
 from fastroc._inputs import tensors
+from fastroc.streaming.base import HostCopy
 from tests.devices import device as device
 from tests.references import naive_auc
 
@@ -120,10 +121,10 @@ def test_other_input_is_copied_to_the_host(device, monkeypatch):
 
 
 def test_updates_do_not_wait_for_copies_that_are_under_way(device, monkeypatch):
-    monkeypatch.setattr(tensors.HostCopy, "arrived", lambda _: False)
+    monkeypatch.setattr(HostCopy, "arrived", lambda _: False)
     acc, labels = fastroc.Accumulator(), [0, 1]
     with monkeypatch.context() as patch:
-        patch.delattr(tensors.HostCopy, "wait")
+        patch.delattr(HostCopy, "wait")
         scores = torch.tensor([1.0, 2.0], device=device)
         acc.update(labels, scores)
         labels.reverse()

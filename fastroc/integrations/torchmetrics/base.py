@@ -18,7 +18,7 @@ from fastroc._warnings import warn
 from fastroc.integrations.torchmetrics.shards import StreamType
 from fastroc.integrations.torchmetrics.stored import STATE, StoredMetric, reword_advice
 from fastroc.streaming.batches import check_ignore_index
-from fastroc.streaming.scores import Area, ScoreStore
+from fastroc.streaming.scores import AreaName, ScoreStore
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,7 +32,7 @@ class MissingRowsError(TorchMetricsUserError, ValueError):
 
 
 class StreamMetric(StoredMetric[StreamType]):
-    _AREA: ClassVar[Area]
+    _AREA: ClassVar[AreaName]
     is_differentiable = False
     higher_is_better = True
     full_state_update = False
@@ -92,7 +92,7 @@ class StreamMetric(StoredMetric[StreamType]):
             )
         try:
             rows = self._local_rows()
-            stores = rows.tallies()
+            stores = rows.stores()
         except ValueError as error:
             reword_advice(error)
             raise

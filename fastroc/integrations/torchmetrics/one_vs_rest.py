@@ -10,7 +10,7 @@ from fastroc._inputs.arrays import copy_to_host, is_out_of_memory, is_tensor
 from fastroc._inputs.errors import check_choice
 from fastroc.integrations.torchmetrics.base import StreamMetric
 from fastroc.integrations.torchmetrics.binary import with_batch_axis
-from fastroc.streaming.matrices import check_class_count
+from fastroc.streaming.batches import check_class_count
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
 from fastroc.streaming.per_class import AVERAGES, mean_of_defined
 from fastroc.streaming.scores import ScoreStore
