@@ -6,13 +6,14 @@ Areas are NaN where undefined. A route that may not apply returns None.
 import numpy as np
 
 from fastroc._engine import within
-from fastroc._engine.buckets import by_score
+from fastroc._engine.buckets import by_score, sample_keys
 from fastroc._engine.counts import (
     ChunkedCounts,
     Counts,
     auc_of_pairs,
     auc_of_ranges,
     average_precision_of,
+    estimate_distinct,
     precision_of_areas,
     precision_of_words,
     roc_auc_of,
@@ -21,10 +22,13 @@ from fastroc._engine.counts import (
 from fastroc._engine.keys import KEY_FORMATS, are_narrow, refuse_scores, score_bits, scores_of
 from fastroc._engine.ordered import Ordered
 from fastroc._inputs.samples import Samples
-from fastroc._kernels import shortcuts
+from fastroc._kernels import hashing, shortcuts
 from fastroc._kernels.shortcuts import ALL_PAIRS_ROWS
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices, thread_count
 
+# A histogram pays while the distinct scores are few beside the rows, and its table fits the cache.
+_ROWS_PER_DISTINCT, _MOST_DISTINCT = 64, 1 << 14
+_FEWEST_ENTRY_BITS, _SPARSE_BITS = 12, 3
 _INT64: np.dtype = np.dtype(np.int64)
 _FLOAT64: np.dtype = np.dtype(np.float64)
 
@@ -35,9 +39,10 @@ def roc_auc(samples: Samples) -> float:
             return _auc_of_few(samples.positive, samples.scores)
         if (area := _auc_if_sorted(samples.positive, samples.scores)) is not None:
             return area
-    if counts := _counts_without_sort(samples):
+    sample = sample_keys(samples.scores)
+    if counts := _counts_without_sort(samples, sample):
         return roc_auc_of(counts)
-    buckets = by_score(samples, samples.weights)
+    buckets = by_score(samples, samples.weights, sample)
     if samples.weights is not None:
         negatives, positives, aucs = within.weighted_aucs(buckets).T
         return (
@@ -52,9 +57,10 @@ def roc_auc(samples: Samples) -> float:
 
 
 def average_precision(samples: Samples) -> float:
-    if counts := _counts_without_sort(samples):
+    sample = sample_keys(samples.scores)
+    if counts := _counts_without_sort(samples, sample):
         return average_precision_of(counts)
-    buckets = by_score(samples, samples.weights)
+    buckets = by_score(samples, samples.weights, sample)
     if buckets.is_single:
         first, second = within.precision_sums(buckets, None).tolist()[0]
         positives = len(samples.scores) - buckets.bounds.item(1)
@@ -68,11 +74,13 @@ def average_precision(samples: Samples) -> float:
 
 
 def threshold_counts(samples: Samples) -> Counts:
-    return _counts_without_sort(samples) or Ordered(samples).counts()
+    sample = sample_keys(samples.scores)
+    return _counts_without_sort(samples, sample) or Ordered(samples, sample=sample).counts()
 
 
 def chunked_counts(samples: Samples) -> ChunkedCounts:
-    return (_counts_without_sort(samples) or Ordered(samples)).in_chunks()
+    sample = sample_keys(samples.scores)
+    return (_counts_without_sort(samples, sample) or Ordered(samples, sample=sample)).in_chunks()
 
 
 def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
@@ -108,11 +116,14 @@ def _auc_if_sorted(positive: np.ndarray, scores: np.ndarray) -> float | None:
     return auc_of_pairs(twice_u, positives, negatives)
 
 
-def _counts_without_sort(samples: Samples) -> Counts | None:
+def _counts_without_sort(samples: Samples, sample: np.ndarray | None) -> Counts | None:
     """Of a few rows, or of many unweighted ones that have few distinct scores."""
     scores, weights = samples.scores, samples.weights
     if (rows := len(scores)) > ALL_PAIRS_ROWS:
-        return _histogram_counts(samples) if weights is None and rows >= ROWS_PER_THREAD else None
+        is_worth_a_look = weights is None and rows >= ROWS_PER_THREAD
+        return (
+            _histogram_counts(samples, sample) if is_worth_a_look and sample is not None else None
+        )
     (bits, flip), kind = score_bits(scores), _INT64
     if weights is not None:
         weights, kind = weights.astype(_FLOAT64, copy=False), _FLOAT64
@@ -125,32 +136,39 @@ def _counts_without_sort(samples: Samples) -> Counts | None:
     return Counts(scores_of(distinct, scores.dtype), tps, fps, samples.bfloat16)
 
 
-def _histogram_counts(samples: Samples) -> Counts | None:
-    positive, scores = np.ascontiguousarray(samples.positive), samples.scores
-    probe = scores[:: len(scores) // 64].tolist()
-    if len(set(probe)) > len(probe) - 3:
+def _histogram_counts(samples: Samples, sample: np.ndarray) -> Counts | None:
+    scores, distinct = samples.scores, estimate_distinct(sample)
+    if distinct > min(len(scores) // _ROWS_PER_DISTINCT, _MOST_DISTINCT):
         return None
-    parts, entries = row_slices(len(scores), thread_count()), 1 << shortcuts.HISTOGRAM_BITS
-    seen = np.zeros((len(parts), entries), KEY_FORMATS[scores.dtype.char][0])
-    sizes = np.zeros((len(parts), 2 * entries), np.uint32)
+    positive, parts = (
+        np.ascontiguousarray(samples.positive),
+        row_slices(len(scores), thread_count()),
+    )
+    entries = 1 << max(distinct.bit_length() + _SPARSE_BITS, _FEWEST_ENTRY_BITS)
 
-    def fill(at: int) -> bool:
-        own, labels, room = scores[parts[at]], positive[parts[at]], entries // 4
+    def fill(part: slice) -> np.ndarray | None:
+        own, labels, room = scores[part], positive[part], entries // 2
+        table = np.zeros((entries, 2), np.uint64)
         step = ROWS_PER_THREAD if are_narrow(own) else len(own)
         for start in range(0, len(own), step):
             bits = score_bits(own[start : start + step])[0]
-            room = shortcuts.add_to_histogram(bits, labels[start:], seen[at], sizes[at], room)
-            if room < 0:
-                return False
-        return True
+            room = hashing.add_to_histogram(bits, labels[start:], table, room)
+            if room == hashing.GAVE_UP:
+                return None
+        return table.compress(table[:, 1] != 0, axis=0)
 
-    if not all(map_parts(fill, range(len(parts)))):
+    tables = [table for table in map_parts(fill, parts) if table is not None]
+    if len(tables) < len(parts):
         return None
-    used = np.flatnonzero(sizes != 0)
-    distinct = scores_of(seen.take(used >> 1), scores.dtype)
-    if not np.isfinite(distinct).all():
+    bits, packed = np.concatenate(tables).T
+    sizes = np.concatenate((packed & 0xFFFFFFFF, packed >> 32))  # The negatives come first.
+    used = np.flatnonzero(sizes)
+    values = scores_of(
+        bits.take(used, mode="wrap").astype(KEY_FORMATS[scores.dtype.char][0]), scores.dtype
+    )
+    if not np.isfinite(values).all():
         return None
     # Each entry becomes one row, whose weight is its size.
-    rows = Samples(used & 1 == 1, distinct, sizes.take(used).astype(np.float64))
+    rows = Samples(used >= len(bits), values, sizes.take(used).astype(np.float64))
     thresholds, tps, fps, _ = Ordered(rows).counts()
     return Counts(thresholds, tps.astype(np.int64), fps.astype(np.int64), samples.bfloat16)

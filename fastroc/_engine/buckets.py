@@ -87,11 +87,21 @@ class Buckets(NamedTuple):
         return map_parts(work, ranges)
 
 
-def by_score(samples: Samples, payload: np.ndarray | None = None) -> Buckets:
+def sample_keys(scores: np.ndarray) -> np.ndarray | None:
+    """The rising keys of a sample of the scores, or None if those make a single bucket."""
+    if len(scores) <= SINGLE_BUCKET_ROWS:
+        return None
+    keys, flip = score_bits(scores[(_SAMPLE_POINTS * len(scores)).astype(np.intp)])
+    make_keys(keys, flip)
+    keys.sort()
+    return keys
+
+
+def by_score(samples: Samples, payload: np.ndarray | None, sample: np.ndarray | None) -> Buckets:
     """Buckets of falling scores. Ties share a bucket, and the threads do not change the layout."""
     scores, rows = samples.scores, len(samples.scores)
-    if rows > SINGLE_BUCKET_ROWS:
-        bins, ties = _sample_bins(scores)
+    if sample is not None:
+        bins, ties = _sample_bins(sample, rows)
         count = bins.size + 2 * len(ties)
         buckets = _partition(samples, payload, count, None, bins, ties)
         if len(ties) == 0:
@@ -137,17 +147,13 @@ def _as_bits(payload: np.ndarray | None) -> np.ndarray | None:
     return None if payload is None else payload.view(_PAYLOAD_BITS[payload.itemsize])
 
 
-def _sample_bins(scores: np.ndarray) -> tuple[RadixBins, np.ndarray]:
+def _sample_bins(keys: np.ndarray, rows: int) -> tuple[RadixBins, np.ndarray]:
     """Bins that suit a sample of the scores, and the rising keys of its large ties.
 
     A poor sample costs time, never exactness.
     """
-    keys, flip = score_bits(scores[(_SAMPLE_POINTS * len(scores)).astype(np.intp)])
-    make_keys(keys, flip)
-    keys.sort()
     later = keys[_SAMPLED_TIE - 1 :]
     ties = later[later == keys[: len(later)]]
-    rows = len(scores)
     if len(ties):
         ties = ties[np.append(True, ties[1:] != ties[:-1])]
         others = keys[(keys != ties[:, None]).all(axis=0)]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._engine.buckets import CHUNK_ROWS, BucketRange, Buckets, by_score
+from fastroc._engine.buckets import CHUNK_ROWS, BucketRange, Buckets, by_score, sample_keys
 from fastroc._engine.counts import ChunkedCounts, Counts
 from fastroc._engine.keys import scores_of
 from fastroc._inputs.samples import Samples
@@ -66,13 +66,19 @@ def _copy_tie(buckets: Buckets, own: BucketRange, rows: SortedRows) -> int:
 class Ordered:
     """The rows, cut into chunks that are not empty and split no tie.
 
-    If `numbered`, `sources` tells where each row stood in the samples.
+    If `numbered`, `sources` tells where each row stood in the samples. `sample` spares a second
+    call of `sample_keys`.
     """
 
-    def __init__(self, samples: Samples, numbered: bool = False) -> None:
+    def __init__(
+        self, samples: Samples, numbered: bool = False, sample: np.ndarray | None = None
+    ) -> None:
+        sample = sample_keys(samples.scores) if sample is None else sample
         self._dtype, self._bfloat16 = samples.scores.dtype, samples.bfloat16
         rows, weights = len(samples.scores), samples.weights
-        buckets = by_score(samples, np.arange(rows, dtype=np.uint32) if numbered else weights)
+        buckets = by_score(
+            samples, np.arange(rows, dtype=np.uint32) if numbered else weights, sample
+        )
         ordered = room_for_rows(buckets, rows)
         self.bits, self.positive, payload = ordered
 

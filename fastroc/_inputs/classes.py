@@ -1,6 +1,7 @@
 """Labels or group keys of any kind, as sorted distinct values and an index for each row."""
 
 import numbers
+import operator
 from decimal import Decimal
 from typing import Any
 
@@ -88,8 +89,12 @@ def _rank_values(few: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _rank_objects(few: np.ndarray, codes: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray]:
     """`_rank_values` by Python's own order. Numbers come back in a numeric type."""
+    objects = few.tolist()
+    is_text = len(objects) >= FEW_TO_FACTORIZE and set(map(type, objects)) == {str}
+    if is_text and all(map(operator.lt, objects, objects[1:])):  # Their library has sorted them.
+        return few.astype(object), np.arange(len(few))
     try:
-        objects, merged = factorize_objects(few.tolist())
+        objects, merged = factorize_objects(objects)
     except TypeError as error:
         raise ValueError(f"{name} must hold one number or string a row; {error}.") from error
     kinds = set(map(type, objects))

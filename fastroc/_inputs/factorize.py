@@ -4,18 +4,19 @@ import itertools
 import math
 import operator
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastroc._kernels import factorize as kernels
-from fastroc._threads import map_contiguous, map_parts, row_slices
+from fastroc._kernels import hashing
+from fastroc._threads import map_contiguous, map_parts, row_slices, thread_count
 
 # On fewer rows, NumPy's own sort costs less than the steps here.
 FEW_TO_FACTORIZE = 512
-# Hashing gives up past this many distinct keys. Only long columns repay the larger table.
-_FEW_KEYS, _MANY_KEYS = 1 << 15, 1 << 18
-_SLOTS_PER_KEY = 4
+# A hash table starts with room for few keys. It grows while each key may still have several rows.
+_FEW_KEYS, _GROWTH, _ROWS_PER_KEY = 1 << 13, 8, 4
 
 Factorized = tuple[np.ndarray, np.ndarray]  # one row of each distinct key, and the rows' codes
 
@@ -25,6 +26,13 @@ class DictionaryEncoded(NamedTuple):
 
     values: np.ndarray
     codes: np.ndarray  # integers, 0 or more
+
+
+class Strings(NamedTuple):
+    """String i is `text[offsets[i]:offsets[i + 1]]`."""
+
+    text: np.ndarray  # uint8
+    offsets: np.ndarray  # int64
 
 
 def dictionary_encode(column: np.ndarray) -> DictionaryEncoded:
@@ -81,25 +89,38 @@ def factorize_keys(keys: np.ndarray) -> Factorized:
     low, high = extremes(keys)
     if high - low < max(2 * len(keys), 1 << 16):
         return _factorize_by_offset(keys, low, high)
-    keys = keys.astype(_as_keys(keys)[1], copy=False)
-    return _factorize_by_hash(keys) or _factorize_by_sort(keys, low, high)
+    keys = np.ascontiguousarray(*_as_keys(keys))
+    return _factorize_by_hash(keys) or _factorize_by_sort(keys)
 
 
-def factorize_strings(text: np.ndarray, offsets: np.ndarray) -> Factorized | None:
-    """For the bytes between consecutive offsets. None if they are few, or two share a hash."""
-    if len(text) < FEW_TO_FACTORIZE:
+def in_order(factorized: Factorized, order: np.ndarray) -> Factorized:
+    """Recoded so that the distinct keys come in this order."""
+    rows, codes = factorized
+    ranks = np.empty(len(order), np.uint32)
+    ranks[order] = np.arange(len(order))
+    return rows[order], look_up(ranks, codes)
+
+
+def factorize_strings(strings: Strings, take: Callable[[np.ndarray], Strings]) -> Factorized | None:
+    """None if they are few, or two share a hash. `take` gives a copy of some rows."""
+    if len(strings.text) < FEW_TO_FACTORIZE:
         return None
-    words = np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
+    words, offsets = _words(strings.text), strings.offsets
     hashes = np.empty(len(offsets) - 1, np.int64)
     parts = row_slices(len(hashes))
     map_parts(lambda p: kernels.hash_strings(words, offsets[p.start :], hashes[p]), parts)
     rows, codes = factorize_keys(hashes)
-    codes = codes.astype(np.uint32, copy=False)
-    spans = np.column_stack([offsets[rows], offsets[rows + 1]])
+    codes, distinct = codes.astype(np.uint32, copy=False), take(rows)
+    known = _words(np.append(distinct.text, np.zeros(8, np.uint8))), distinct.offsets
     same = map_parts(
-        lambda p: kernels.strings_match(words, offsets[p.start :], spans, codes[p]), parts
+        lambda p: kernels.strings_match(words, offsets[p.start :], *known, codes[p]), parts
     )
     return (rows, codes) if all(same) else None
+
+
+def _words(text: np.ndarray) -> np.ndarray:
+    """The eight bytes from each place on."""
+    return np.ndarray(len(text) - 7, "<u8", text, strides=(1,))
 
 
 def _as_keys(keys: np.ndarray) -> tuple[np.ndarray, type]:
@@ -137,15 +158,49 @@ def _factorize_by_offset(keys: np.ndarray, low: int, high: int) -> Factorized:
 
 
 def _factorize_by_hash(keys: np.ndarray) -> Factorized | None:
-    capacity = _MANY_KEYS if len(keys) >= 3 * _MANY_KEYS else min(_FEW_KEYS, len(keys))
-    bits = (_SLOTS_PER_KEY * capacity - 1).bit_length()
-    slots, codes = np.zeros(1 << bits, np.uint32), np.empty(len(keys), np.uint32)
-    seen, rows = np.empty(capacity, np.uint64), np.empty(capacity, np.int64)
-    count = kernels.code_by_hash(keys, slots, 64 - bits, seen, rows, codes)
-    return (rows[:count], codes) if count else None
+    """Each thread has its own table, and a sort joins the keys that they found."""
+    parts, codes = row_slices(len(keys), thread_count()), np.empty(len(keys), np.uint32)
+    tried = map_parts(lambda part: _hash_part(keys, part, codes), parts)
+    if len(found := [rows for rows in tried if rows is not None]) < len(parts):
+        return None
+    rows = np.concatenate(found)
+    if len(parts) == 1 and len(rows) < FEW_TO_FACTORIZE:
+        return rows, codes
+    distinct, joint = _factorize_by_sort(look_up(keys, rows))
+    own_codes = np.split(joint, np.cumsum([len(own) for own in found[:-1]], dtype=np.intp))
+
+    def recode(at: int) -> None:
+        kernels.look_up(codes[parts[at]].view(np.int32), 0, own_codes[at], codes[parts[at]])
+
+    map_parts(recode, range(len(parts)))
+    return rows[distinct], codes
 
 
-def _factorize_by_sort(keys: np.ndarray, low: int, high: int) -> Factorized:
+def _hash_part(keys: np.ndarray, part: slice, codes: np.ndarray) -> np.ndarray | None:
+    """Fill the part's codes, and return the first row of each. None if hashing does not pay."""
+    most = max((part.stop - part.start) // _ROWS_PER_KEY, _GROWTH * _FEW_KEYS)
+    row, room, rows = part.start, min(_FEW_KEYS, len(keys)), np.empty(0, np.int64)
+    while row < part.stop:
+        if len(rows) >= most:
+            return None
+        count, earlier, rows = len(rows), rows, np.empty(room, np.int64)
+        table = np.zeros((1 << (2 * room - 1).bit_length(), 2), np.uint64)
+        if count:  # In the same order, the earlier keys get the same codes again.
+            spare = np.empty(count, np.uint32)
+            if hashing.code_by_hash(keys[earlier], table, 0, 0, rows, spare)[1] < count:
+                return None
+            rows[:count] = earlier
+        rest = slice(row, part.stop)
+        done, count = hashing.code_by_hash(keys[rest], table, count, row, rows, codes[rest])
+        if done == hashing.GAVE_UP:
+            return None
+        row, room, rows = row + done, room * _GROWTH, rows[:count]
+    return rows
+
+
+def _factorize_by_sort(keys: np.ndarray) -> Factorized:
+    """The codes rise with the keys."""
+    low, high = extremes(keys)
     drop = max(0, (high - low).bit_length() + len(keys).bit_length() - 64)
     rows = _rows_in_order(keys, low, drop)
     ordered = look_up(keys, rows)
@@ -164,7 +219,7 @@ def _factorize_by_sort(keys: np.ndarray, low: int, high: int) -> Factorized:
 def _rows_in_order(keys: np.ndarray, low: int, drop: int) -> np.ndarray:
     """A stable argsort of `(keys - low) >> drop`. Sorting key and row as one word is quicker."""
     row_bits, words = len(keys).bit_length(), np.empty(len(keys), np.uint64)
-    kernels.pack_rows(np.ascontiguousarray(keys), low, drop, row_bits, words)
+    kernels.pack_rows(keys, low, drop, row_bits, words)
     words.sort()
     words &= (1 << row_bits) - 1
     return words.view(np.int64)

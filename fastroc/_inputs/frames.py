@@ -6,6 +6,7 @@ None for what `np.asarray` converts correctly.
 """
 
 import functools
+import importlib
 import sys
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -16,9 +17,12 @@ import numpy as np
 from fastroc._inputs.factorize import (
     FEW_TO_FACTORIZE,
     DictionaryEncoded,
+    Strings,
     factorize_keys,
     factorize_strings,
+    in_order,
 )
+from fastroc._threads import map_parts, row_slices
 
 Reader = Callable[[Any], np.ndarray | DictionaryEncoded | None]
 
@@ -132,11 +136,21 @@ def _read_polars(pl: ModuleType, values: Any) -> np.ndarray | DictionaryEncoded 
         )
         return DictionaryEncoded(values.gather(rows).cast(pl.String).to_numpy(), codes)
     if dtype == pl.String:
-        rows, codes = factorize_keys(values.hash().to_numpy().view(np.int64))
-        names = values.gather(rows)
-        if names.gather(codes).equals(values):  # Otherwise two strings share a hash.
-            return DictionaryEncoded(names.to_numpy(), codes)
+        return _encode_polars_strings(values) or values.to_numpy()
     return values.to_numpy()
+
+
+def _encode_polars_strings(values: Any) -> DictionaryEncoded | None:
+    """None if two strings share a hash."""
+    rows, codes = factorize_keys(values.hash().to_numpy().view(np.int64))
+    names = values.gather(rows)
+    if len(names) >= FEW_TO_FACTORIZE:  # Python would take far longer to sort them.
+        order = names.arg_sort().to_numpy()
+        codes = in_order((rows, codes), order)[1]
+        names = names.gather(order) + ""  # A copy, as they still point all over the column.
+    parts = row_slices(len(codes))
+    same = map_parts(lambda part: names.gather(codes[part]).equals(values[part]), parts)
+    return DictionaryEncoded(names.to_numpy(), codes) if all(same) else None
 
 
 def _read_arrow(pa: ModuleType, values: Any) -> np.ndarray | DictionaryEncoded | None:
@@ -180,14 +194,24 @@ def _one_chunk(pa: ModuleType, values: Any) -> Any:
 
 def _encode_arrow_strings(pa: ModuleType, values: Any) -> DictionaryEncoded | None:
     """Straight from the buffers, which is quicker than Arrow's own dictionary encoding."""
-    _, offsets, text = values.buffers()
-    if values.null_count or text is None:
+    if values.null_count:
         return None
-    offsets = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)
-    if (factorized := factorize_strings(np.frombuffer(text, np.uint8), offsets)) is None:
+    factorized = factorize_strings(
+        _arrow_strings(values), lambda rows: _arrow_strings(values.take(rows))
+    )
+    if factorized is None:
         return None
+    if len(factorized[0]) >= FEW_TO_FACTORIZE:  # Python would take far longer to sort them.
+        order = importlib.import_module("pyarrow.compute").sort_indices(values.take(factorized[0]))
+        factorized = in_order(factorized, order.to_numpy())
     rows, codes = factorized
     return DictionaryEncoded(_arrow_to_numpy(pa, values.take(rows)), codes)
+
+
+def _arrow_strings(values: Any) -> Strings:
+    _, offsets, text = values.buffers()
+    ends = np.frombuffer(offsets, np.int64, len(values) + 1, 8 * values.offset)
+    return Strings(np.frombuffer(text or b"", np.uint8), ends)
 
 
 def _arrow_to_numpy(pa: ModuleType, values: Any) -> np.ndarray:

@@ -4,18 +4,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import greater, lesser
+from fastroc._kernels.hashing import stir
+from fastroc._kernels.intrinsics import greater, lesser, prefetch
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import In, In2D, Key, Out, Strided
 
 Entry = TypeVar("Entry", np.uint8, np.uint16, np.uint32, np.uint64)
 Word = TypeVar("Word", np.uint32, np.uint64)
-
-# 2**64 over the golden ratio: the top bits of a product with it depend on all bits of the key.
-SPREAD = np.uint64(0x9E3779B97F4A7C15)
-_HALF = np.uint64(32)
-# Ordinary keys take a fraction of one extra probe a row, so only crafted ones use these up.
-_PROBES_PER_ROW = 4
 
 
 @kernel
@@ -37,46 +32,6 @@ def note_rows(keys: In[Key], first_row: int, low: int, row_after: Out[np.uint32]
 def look_up(keys: In[Key], low: int, table: In[Entry], found: Out[Entry]) -> None:
     for row in range(len(keys)):
         found[row] = table[np.uint64(keys[row] - low)]
-
-
-@inner
-def stir(word: np.uint64) -> np.uint64:
-    return (word ^ (word >> _HALF)) * SPREAD
-
-
-@kernel
-def code_by_hash(
-    keys: Strided[Key],
-    slots: Out[np.uint32],
-    shift: int,
-    seen: Out[np.uint64],
-    first_rows: Out[np.int64],
-    codes: Out[np.uint32],
-) -> int:
-    """Number keys as they first appear. Return how many, or 0 if they overfill or clog the table.
-
-    `slots` has `2 ** (64 - shift)` zeros, and comes to hold one more than a key's number.
-    """
-    count, probes_left = 0, _PROBES_PER_ROW * len(keys)
-    one, last_slot = np.uint64(1), np.uint64(len(slots) - 1)
-    for row in range(len(keys)):
-        key = np.uint64(keys[row])
-        slot = stir(key * SPREAD) >> np.uint64(shift)
-        number = slots[slot]
-        while number and seen[number - one] != key:
-            slot = (slot + one) & last_slot
-            number = slots[slot]
-            probes_left -= 1
-            if probes_left < 0:
-                return 0
-        if not number:
-            if count == len(seen):
-                return 0
-            seen[count], first_rows[count] = key, row
-            count += 1
-            slots[slot] = number = np.uint32(count)
-        codes[row] = number - one
-    return count
 
 
 @kernel
@@ -139,17 +94,23 @@ def hash_strings(words: Strided[np.uint64], offsets: In[np.int64], hashes: Out[n
 
 @kernel
 def strings_match(
-    words: Strided[np.uint64], offsets: In[np.int64], spans: In2D[np.int64], codes: In[np.uint32]
+    words: Strided[np.uint64],
+    offsets: In[np.int64],
+    distinct_words: Strided[np.uint64],
+    distinct_offsets: In[np.int64],
+    codes: In[np.uint32],
 ) -> bool:
-    """Whether each string equals that at the (start, stop) which `spans` has for its code."""
+    """Whether each string equals the distinct one of its code."""
     for row in range(len(codes)):
+        # Each look-up would wait for memory, so both are begun some rows ahead.
+        prefetch(distinct_offsets, np.int64(codes[lesser(row + 32, len(codes) - 1)]) - 8)
+        prefetch(distinct_words, distinct_offsets[codes[lesser(row + 16, len(codes) - 1)]] - 56)
         start, length = offsets[row], offsets[row + 1] - offsets[row]
-        code = np.uint64(codes[row])
-        other = spans[code, 0]
-        if spans[code, 1] - other != length:
+        other = distinct_offsets[codes[row]]
+        if distinct_offsets[codes[row] + 1] - other != length:
             return False
         while length > 0:
-            if _piece(words, start, length) != _piece(words, other, length):
+            if _piece(words, start, length) != _piece(distinct_words, other, length):
                 return False
             start, other, length = start + 8, other + 8, length - 8
     return True

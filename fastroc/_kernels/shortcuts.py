@@ -1,8 +1,7 @@
-"""Rows that need no sort: very few, with few distinct scores, or in order already."""
+"""Rows that need no sort: very few, or in order already."""
 
 import numpy as np
 
-from fastroc._kernels.factorize import SPREAD, stir
 from fastroc._kernels.intrinsics import (
     STACK_ROWS,
     greater,
@@ -20,8 +19,6 @@ from fastroc._kernels.signatures import Count, In, Key, Out, Strided, counts_sui
 from fastroc._kernels.sweep import sweep
 
 ALL_PAIRS_ROWS = 384  # Up to here, comparing every pair is quickest. They fit a `stack_array`.
-HISTOGRAM_BITS = 12
-_BLOCK_ROWS = 256
 _VECTOR_ROWS = 64  # Loops over a multiple of this have no slow remainder.
 
 
@@ -66,33 +63,6 @@ def count_few(
             moved[place] = weights[row]  # type: ignore[index]
     zero = tps.dtype.type(0)
     return sweep(ordered, classes, moved, (np.int64(0), rows), zero, zero, thresholds, tps, fps)
-
-
-@kernel
-def add_to_histogram(
-    bits: Strided[Key], positive: In[np.bool_], seen: Out[Key], sizes: Out[np.uint32], room: int
-) -> int:
-    """Add to a zeroed hash table: `seen[entry]` is the score of `sizes[2 * entry + positive]` rows.
-
-    Returns the `room` left for new scores. It is -1 if that ran out, or scores keep colliding.
-    """
-    patience, slots, spare = len(bits), stack_array(np.uint32), stack_array(bits.dtype)
-    for start in range(0, len(bits), _BLOCK_ROWS):
-        block, labels = without_gaps(bits[start : start + _BLOCK_ROWS], spare), positive[start:]
-        for row in range(len(block)):  # A loop of its own vectorises.
-            entry = stir(np.uint64(block[row]) * SPREAD) >> np.uint64(64 - HISTOGRAM_BITS)
-            slots[row] = 2 * np.int64(entry) + labels[row]
-        for row in range(len(block)):
-            slot = np.int64(slots[row])
-            while seen[slot >> 1] != block[row]:
-                if sizes[slot] == 0 and sizes[slot ^ 1] == 0:
-                    seen[slot >> 1], room = block[row], room - 1
-                else:
-                    slot, patience = (slot + 2) & ((2 << HISTOGRAM_BITS) - 1), patience - 1
-                if room < 0 or patience < 0:
-                    return -1
-            sizes[slot] += 1
-    return room
 
 
 @kernel

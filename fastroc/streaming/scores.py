@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from fastroc._engine import binary
-from fastroc._engine.counts import Counts
+from fastroc._engine.counts import Counts, estimate_distinct
 from fastroc._engine.merge import BinnedCounts, common_score_type, merge_bins
 from fastroc._inputs.samples import MAX_ROWS, Samples
 from fastroc.ranking.evaluation import Evaluation
@@ -301,10 +301,7 @@ def _length(run: BinnedCounts) -> int:
 
 def _mostly_repeats(samples: Samples) -> bool:
     """A guess from a sample, which spares a stream of distinct scores every sort but its last."""
-    times = np.unique(samples.scores[::_SAMPLE_STEP], return_counts=True)[1]
-    once, twice = np.bincount(times, minlength=3)[1:3].tolist()
-    distinct = len(times) + once**2 / (2 * twice + 1)  # Chao's estimate adds the unseen scores.
-    return 4 * distinct < len(samples.scores)
+    return 4 * estimate_distinct(np.sort(samples.scores[::_SAMPLE_STEP])) < len(samples.scores)
 
 
 def _size(arrays: Samples | Counts) -> int:

@@ -8,7 +8,7 @@ import pytest
 import fastroc
 from fastroc._inputs import factorize, frames
 from fastroc._inputs.classes import encode
-from fastroc._kernels.factorize import SPREAD
+from fastroc._kernels.hashing import SPREAD
 from tests.containers import AUC, CONTAINERS, ROWS, TEXT_ONLY, S, Y, each
 
 
@@ -19,6 +19,18 @@ def test_text_keys_are_sorted_by_value(wrap, rng, rows):
     keys = rng.choice(words, rows)
     distinct, codes = encode(wrap(keys), "groups")
     assert distinct.tolist() == sorted(words)
+    assert distinct[codes].tolist() == keys.tolist()
+
+
+@each(CONTAINERS | TEXT_ONLY)
+@pytest.mark.parametrize("count", [1, 3])
+def test_many_text_keys_are_sorted_as_python_sorts_them(wrap, rng, count):
+    letters = list("aZ é\uffee😀")  # UTF-16 would put the last two in the other order.
+    words = sorted({"".join(rng.choice(letters, rng.integers(15))) + "." for _ in range(12_000)})
+    keys = np.array(words)[rng.permutation(200_000) % len(words)]
+    with fastroc.threads(count):
+        distinct, codes = encode(wrap(keys), "groups")
+    assert distinct.tolist() == words
     assert distinct[codes].tolist() == keys.tolist()
 
 
