@@ -21,7 +21,8 @@ SINGLE_BUCKET_ROWS = 1 << 15
 CHUNK_ROWS = 1 << 16
 MAX_GROUPS = 2**31 - 1  # Their slots then fit 32 bits.
 _ROWS_PER_BUCKET_BITS = 11
-_BYTES_PER_BUCKET_BITS = 16
+_BYTES_PER_BUCKET_BITS = 17
+_ROWS_A_BUCKET_IN_A_CHUNK = 2 * BURST
 _USUAL_BUCKET_BITS, _MAX_BUCKET_BITS = 10, 13
 
 # Where to sample the scores. Multiples of the golden ratio fall in step with no period.
@@ -177,7 +178,7 @@ def _partition(
     scores, rows = samples.scores, len(samples.scores)
     (dtype, flip), parts = KEY_FORMATS[scores.dtype.char], part_count(rows)
     # Each chunk has a piece of every slot, and short pieces are slow to gather.
-    chunks = -(-rows // max(CHUNK_ROWS, 2 * count * BURST))
+    chunks = -(-rows // max(CHUNK_ROWS, count * _ROWS_A_BUCKET_IN_A_CHUNK))
     if chunks < parts:
         chunks = max(chunks, min(parts, thread_count(), max(rows // (8 * count), 2)))
     is_copied = are_narrow(scores) or (groups is not None and groups.dtype != _UINT32)
@@ -195,8 +196,8 @@ def _partition(
         )
         target = own.start, pieces[first:end], keys, _as_bits(moved)
         if groups is None:
-            slots = np.empty(chunk_rows, np.uint16)
-            return partition.split_by_score(*source, bins[0], bins[1], slots, *target)
+            slots, spare = np.empty(chunk_rows, np.uint16), np.empty(chunk_rows, dtype)
+            return partition.split_by_score(*source, bins[0], bins[1], slots, spare, *target)
         codes = np.ascontiguousarray(groups[own], _UINT32)
         return partition.split_by_group(*source, codes, np.empty(chunk_rows, _UINT32), *target)
 

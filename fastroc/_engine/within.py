@@ -11,6 +11,8 @@ from fastroc._engine.ordered import room_for_rows, sort_range
 from fastroc._kernels import pairs, sweep
 from fastroc._kernels.areas import precision_word_sums, weighted_precision_sums
 from fastroc._kernels.precisions import precision_workspace, probe_precisions
+from fastroc._kernels.probes import probe_workspace
+from fastroc._kernels.weighted_pairs import TOO_CROWDED, weigh_pairs, weight_workspace
 from fastroc._threads import part_count
 
 
@@ -36,13 +38,21 @@ def twice_u_of_each(buckets: Buckets) -> np.ndarray:
 
 def weighted_aucs(buckets: Buckets) -> np.ndarray:
     """(negatives, positives, AUC) of each bucket, whose payload is the weights."""
-    results = np.zeros((buckets.size, 3))
+    keys, weights, results = buckets.keys, buckets.payload, np.zeros((buckets.size, 3))
+    assert weights is not None
 
     def measure(own: BucketRange) -> None:
+        found = results[own.first : own.end]
         if own.is_tie:
-            results[own.first] = *_range_weights(buckets, own), 0.5
-        else:
-            _sort_and_sweep(buckets, own, sweep.weighted_aucs, results)
+            found[0] = *_range_weights(buckets, own), 0.5
+            return
+        work = probe_workspace(keys, own.largest, 0), *weight_workspace(weights, own.largest)
+        weigh_pairs(keys, weights, buckets.pieces, own.first, *work, found)
+        # Only these are replaced. A result must not depend on its range, and so on the threads.
+        if np.count_nonzero(crowded := found[:, 2] == TOO_CROWDED):
+            swept = np.empty_like(found)
+            _sort_and_sweep(buckets, own, sweep.weighted_aucs, swept)
+            found[crowded] = swept[crowded]
 
     buckets.map_ranges(measure)
     return results
@@ -78,11 +88,12 @@ def precision_sums(buckets: Buckets, totals: np.ndarray | None) -> np.ndarray:
             of_curve: Any = weighted_precision_sums if weighted else precision_word_sums
             sums[own.first] = of_curve(tps, fps, before.item(own.first, 1))
             return
+        rest = slice(own.first, own.end)
         if not weighted:
-            work, rest = precision_workspace(keys, own.largest), slice(own.first, own.end)
+            work = precision_workspace(keys, own.largest)
             if probe_precisions(keys, buckets.pieces, own.first, work, before[rest], sums[rest]):
                 return
-        _sort_and_sweep(buckets, own, sweep.precision_sums, before, sums)
+        _sort_and_sweep(buckets, own, sweep.precision_sums, before[rest], sums[rest])
 
     buckets.map_ranges(add_up)
     return sums
@@ -99,8 +110,8 @@ def _range_weights(buckets: Buckets, own: BucketRange) -> np.ndarray:
 def _sort_and_sweep(
     buckets: Buckets, own: BucketRange, kernel: Callable[..., None], *tables: np.ndarray
 ) -> None:
-    """`kernel` gets the sorted rows, room for a bucket's counts, and its part of each table."""
+    """`kernel` gets the sorted rows, room for a bucket's counts, and the tables."""
     rows = room_for_rows(buckets, own.bounds.item(-1) - own.bounds.item(0))
     sort_range(buckets, own, rows)
     tps, fps = np.empty(own.largest, tables[0].dtype), np.empty(own.largest, tables[0].dtype)
-    kernel(*rows, own.bounds, tps, fps, *[table[own.first : own.end] for table in tables])
+    kernel(*rows, own.bounds, tps, fps, *tables)

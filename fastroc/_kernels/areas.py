@@ -27,7 +27,7 @@ def twice_u(tps: In[np.int64], fps: In[np.int64], tp: int, fp: int) -> int:
 
 
 @inner
-def _scale_to_one(total: float) -> float:
+def scale_to_one(total: float) -> float:
     """A power of two, so that scaling is exact. A float's exponent starts at bit 52."""
     return float_of_bits(lesser(2045 - (bits_of_float(total) >> 52), 2023) << 52)
 
@@ -35,7 +35,7 @@ def _scale_to_one(total: float) -> float:
 @kernel
 def weighted_auc(tps: In[np.float64], fps: In[np.float64]) -> float:
     """The share of pairs won, NaN without pairs. Dividing by won + lost keeps it in [0, 1]."""
-    tp_scale, fp_scale = _scale_to_one(tps[-1]), _scale_to_one(fps[-1])
+    tp_scale, fp_scale = scale_to_one(tps[-1]), scale_to_one(fps[-1])
     won = lost = tp = fp = 0.0
     for point in range(len(tps)):
         next_tp, next_fp = tps[point] * tp_scale, fps[point] * fp_scale

@@ -230,3 +230,30 @@ def _window_counter(*tests: str) -> Any:
 
 window_rank = _window_counter("<", "<=")  # 2 for each lower key, and 1 for each equal one.
 window_count = _window_counter("<=")
+
+
+@intrinsic
+def weigh_window(
+    typing_context: Any, keys: Any, weights: Any, start: Any, key: Any, weight: Any, lanes: Any
+) -> Any:
+    """Add the weight of each pair of `key` and one of `keys[start:][:WINDOW]` to a lane of its own.
+
+    It goes twice to the first `WINDOW` lanes if `key` is the higher, twice to the next if it is the
+    lower, and once to both for a tie.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        window = builder.load(vector_at(context, builder, keys, args[0], args[2], WINDOW), align=1)
+        own = builder.load(vector_at(context, builder, weights, args[1], args[2], WINDOW), align=1)
+        pairs, repeated = (
+            builder.fmul(own, _repeat(builder, args[4], WINDOW)),
+            _repeat(builder, args[3], WINDOW),
+        )
+        nothing, twice = pairs.type(None), builder.fadd(pairs, pairs)
+        below, above = (builder.icmp_signed(test, window, repeated) for test in "<>")
+        for half, (wins, loses) in enumerate([(below, above), (above, below)]):
+            pointer = vector_at(context, builder, lanes, args[5], _INT64(half * WINDOW), WINDOW)
+            gain = builder.select(wins, twice, builder.select(loses, nothing, pairs))
+            builder.store(builder.fadd(builder.load(pointer, align=1), gain), pointer, align=1)
+
+    return types.void(keys, weights, types.int64, keys.dtype, types.float64, lanes), generate

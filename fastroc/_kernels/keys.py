@@ -40,8 +40,14 @@ def are_finite(magnitude: int, flip: int, width: int) -> bool:
 @kernel
 def make_keys(bits: Out[Key], flip: int) -> bool:
     """Turn scores into keys in place, and tell whether all were finite."""
+    return copy_keys(bits, flip, bits)
+
+
+@inner
+def copy_keys(bits: np.ndarray, flip: int, keys: np.ndarray) -> bool:
+    """Write the keys of these scores, and tell whether all were finite."""
     largest = bits.dtype.type(0)
     for row in range(len(bits)):
         largest = greater(largest, bits[row] & type_max(largest))
-        bits[row] = key_of(bits[row], flip)
+        keys[row] = key_of(bits[row], flip)
     return are_finite(np.int64(largest), flip, bits.itemsize)

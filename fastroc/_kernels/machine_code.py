@@ -40,7 +40,6 @@ def emit(module: llvm.ModuleRef, instruction_set: str) -> bytes:
     module, machine = module.clone(), _target_machine(instruction_set)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization, tuning.slp_vectorization = True, False
-    tuning.loop_unrolling = False  # It takes a fifth of LLVM's time, and makes no kernel quicker.
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     return machine.emit_object(module)

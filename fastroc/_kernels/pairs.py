@@ -108,7 +108,7 @@ def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace) -> 
         return total
     if fullest > CROWDED:
         return _TOO_CROWDED
-    place_padded(few, numbers, edges, placed)
+    place_padded(few, numbers, edges, placed, None, None)
     number_bins(many, bins, numbers)
     for row in range(len(many)):
         earlier, within = probe(window_rank, placed, edges, fullest, numbers[row], many[row])

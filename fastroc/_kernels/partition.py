@@ -20,7 +20,7 @@ from fastroc._kernels.intrinsics import (
     without_gaps,
 )
 from fastroc._kernels.jit import inner, kernel
-from fastroc._kernels.keys import key_of, make_keys
+from fastroc._kernels.keys import copy_keys, make_keys
 from fastroc._kernels.radix import RadixBins, bin_of
 from fastroc._kernels.signatures import In, Key, Out, Out2D, Payload, Strided, Strided2D
 
@@ -58,6 +58,7 @@ def split_by_score(
     bins: RadixBins,
     ties: In[Key],
     slots: Out[np.uint16],
+    chunk_keys: Out[Key],
     first_row: int,
     pieces: Out2D[np.uint32],
     keys: Out[Key],
@@ -72,16 +73,15 @@ def split_by_score(
     for chunk in range(len(pieces)):
         start, cursors = chunk * len(slots), pieces[chunk][1:]
         rows = lesser(len(slots), len(bits) - start)
-        for first in range(start, start + rows, _BLOCK_ROWS):
+        for offset in range(0, rows, _BLOCK_ROWS):
+            first, end = start + offset, lesser(offset + _BLOCK_ROWS, rows)
             _prefetch_block(bits, positive, payload, first, keys, moved, first_row + first)
-            block = without_gaps(bits[first : lesser(first + _BLOCK_ROWS, start + rows)], spare)
-            own = slots[first - start : first - start + len(block)]
-            _find_slots(block, flip, positive[first:], bins, ties, own)
-            for row in range(len(own)):
-                cursors[own[row]] += 1
-        finite &= _scatter(
-            bits, flip, payload, start, slots[:rows], first_row, pieces[chunk], keys, moved
-        )
+            own_keys, own_slots = chunk_keys[offset:end], slots[offset:end]
+            finite &= copy_keys(without_gaps(bits[first : start + end], spare), flip, own_keys)
+            _find_slots(own_keys, positive[first:], bins, ties, own_slots)
+            for row in range(len(own_slots)):
+                cursors[own_slots[row]] += 1
+        _scatter(chunk_keys, payload, start, slots[:rows], first_row, pieces[chunk], keys, moved)
     return finite
 
 
@@ -107,7 +107,9 @@ def split_by_group(
             own[row] = 2 * groups[np.uint64(start + row)] + positive[np.uint64(start + row)]
         for row in range(len(own)):
             cursors[own[row]] += 1
-        finite &= _scatter(bits, flip, payload, start, own, first_row, pieces[chunk], keys, moved)
+        # Many groups make long chunks, so their keys are made in place and not in a copy.
+        _scatter(bits[start:], payload, start, own, first_row, pieces[chunk], keys, moved)
+        finite &= make_keys(keys[first_row + start : first_row + start + len(own)], flip)
     return finite
 
 
@@ -124,6 +126,8 @@ def _prefetch_block(
     """A later block's scores and labels, and whatever this block's chunk will move and write."""
     for offset in range(0, _BLOCK_ROWS, CACHE_LINE // keys.itemsize):
         prefetch(bits, row + offset + 2 * _BLOCK_ROWS)
+        if bits.strides[0] > keys.itemsize:  # As for one of two columns.
+            prefetch(bits, row + offset + 2 * _BLOCK_ROWS + CACHE_LINE // 2 // keys.itemsize)
         prefetch(positive, row + offset + 2 * _BLOCK_ROWS)
         prefetch(keys, target + offset)
         if payload is not None:
@@ -133,26 +137,19 @@ def _prefetch_block(
 
 @inner
 def _find_slots(
-    bits: np.ndarray,
-    flip: int,
-    positive: np.ndarray,
-    bins: RadixBins,
-    ties: np.ndarray,
-    slots: np.ndarray,
+    keys: np.ndarray, positive: np.ndarray, bins: RadixBins, ties: np.ndarray, slots: np.ndarray
 ) -> None:
     """Slots are worked out a block at a time, which vectorises, and then used one by one."""
-    for row in range(len(bits)):
-        slots[row] = 2 * bin_of(key_of(bits[row], flip), bins) + positive[row]
+    for row in range(len(keys)):
+        slots[row] = 2 * bin_of(keys[row], bins) + positive[row]
     for tie in ties:
-        for row in range(len(bits)):
-            key = key_of(bits[row], flip)
-            slots[row] += 2 * ((key >= tie) + (key > tie))
+        for row in range(len(keys)):
+            slots[row] += 2 * ((keys[row] >= tie) + (keys[row] > tie))
 
 
 @inner
 def _scatter(
-    bits: np.ndarray,
-    flip: int,
+    chunk_keys: np.ndarray,
     payload: Any,
     start: int,
     slots: np.ndarray,
@@ -160,22 +157,21 @@ def _scatter(
     pieces: np.ndarray,
     keys: np.ndarray,
     moved: Any,
-) -> bool:
-    """Move the chunk at `start`, given each slot's size in `pieces[1:]`. Tells if it is finite."""
-    cursors, begin = pieces[1:], first_row + start
-    pieces[0] = total = begin
+) -> None:
+    """Move the chunk at `start`, given each slot's size in `pieces[1:]`."""
+    cursors = pieces[1:]
+    pieces[0] = total = first_row + start
     for slot in range(len(cursors)):
         cursors[slot], total = total, total + cursors[slot]
     for offset in range(len(slots)):
-        slot, row = slots[offset], np.uint64(start + offset)
+        slot = slots[offset]
         target = cursors[slot]
         cursors[slot] = target + 1
-        keys[target] = bits[row]
-        prefetch(keys, target)  # The processor cannot follow this many streams.
+        keys[target] = chunk_keys[offset]
         if payload is not None:
-            moved[target] = payload[row]
+            moved[target] = payload[np.uint64(start + offset)]
+            prefetch(keys, target)  # The processor cannot follow this many streams.
             prefetch(moved, target)
-    return make_keys(keys[begin : begin + len(slots)], flip)
 
 
 @inner

@@ -57,7 +57,7 @@ def probe_precisions(
                 continue
             if fullest > CROWDED or not can_probe(run, bins):
                 return False
-            place_padded(run, own, edges, placed)
+            place_padded(run, own, edges, placed, None, None)
             for row in range(len(probes)):
                 earlier, within = probe(
                     window_count, placed, edges, fullest, probes[row], positives[row]

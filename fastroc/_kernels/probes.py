@@ -75,9 +75,14 @@ def can_probe(keys: np.ndarray, bins: RadixBins) -> bool:
 
 @inner
 def place_padded(
-    keys: np.ndarray, numbers: np.ndarray, edges: np.ndarray, placed: np.ndarray
+    keys: np.ndarray,
+    numbers: np.ndarray,
+    edges: np.ndarray,
+    placed: np.ndarray,
+    payload: Any,
+    moved: Any,
 ) -> None:
-    place(keys, numbers, edges, placed, None, None)
+    place(keys, numbers, edges, placed, payload, moved)
     for row in range(len(keys), len(keys) + WINDOW):
         placed[row] = type_max(keys.dtype.type(0))
 
