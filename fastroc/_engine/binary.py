@@ -149,26 +149,26 @@ def _histogram_counts(samples: Samples, sample: np.ndarray) -> Counts | None:
     def fill(part: slice) -> np.ndarray | None:
         own, labels, room = scores[part], positive[part], entries // 2
         table = np.zeros((entries, 2), np.uint64)
+        halves = table.reshape(-1).view(np.uint32)
         step = ROWS_PER_THREAD if are_narrow(own) else len(own)
         for start in range(0, len(own), step):
             bits = score_bits(own[start : start + step])[0]
-            room = hashing.add_to_histogram(bits, labels[start:], table, room)
+            room = hashing.add_to_histogram(bits, labels[start:], table, halves, room)
             if room == hashing.GAVE_UP:
                 return None
-        return table.compress(table[:, 1] != 0, axis=0)
+        return table.take(np.flatnonzero(table[:, 1] != 0), axis=0)
 
     tables = [table for table in map_parts(fill, parts) if table is not None]
     if len(tables) < len(parts):
         return None
-    bits, packed = np.concatenate(tables).T
-    sizes = np.concatenate((packed & 0xFFFFFFFF, packed >> 32))  # The negatives come first.
-    used = np.flatnonzero(sizes)
-    values = scores_of(
-        bits.take(used, mode="wrap").astype(KEY_FORMATS[scores.dtype.char][0]), scores.dtype
-    )
+    found = np.concatenate(tables)
+    sizes = found[:, 1].copy().view(np.uint32)  # Each entry's negatives, and its positives.
+    used = np.flatnonzero(sizes != 0)
+    bits = found[:, 0].take(used >> 1).astype(KEY_FORMATS[scores.dtype.char][0])
+    values = scores_of(bits, scores.dtype)
     if not np.isfinite(values).all():
         return None
     # Each entry becomes one row, whose weight is its size.
-    rows = Samples(used >= len(bits), values, sizes.take(used).astype(np.float64))
+    rows = Samples(used & 1 == 1, values, sizes.take(used).astype(np.float64))
     thresholds, tps, fps, _ = Ordered(rows).counts()
     return Counts(thresholds, tps.astype(np.int64), fps.astype(np.int64), samples.bfloat16)

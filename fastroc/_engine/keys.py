@@ -26,7 +26,11 @@ def score_bits(scores: np.ndarray) -> tuple[np.ndarray, int]:
     dtype, flip = KEY_FORMATS[scores.dtype.char]
     if scores.itemsize >= 4:
         return scores.view(dtype), flip
-    return scores.astype(dtype) if flip else scores.view(np.int16) & _FLOAT16_MASK, flip
+    if flip:
+        return scores.astype(dtype), flip
+    bits = scores.view(np.int16).astype(dtype)
+    bits &= _FLOAT16_MASK
+    return bits, flip
 
 
 def are_narrow(scores: np.ndarray) -> bool:

@@ -16,7 +16,7 @@ GAVE_UP = -1
 # Ordinary keys take a fraction of one extra probe a row, so only crafted ones use these up.
 _PROBES_PER_ROW = 4
 _BLOCK_ROWS, _ROWS_AHEAD = 512, 24
-_HALF, _ONE = np.uint64(32), np.uint64(1)
+_HALF, _ONE, _TWO = np.uint64(32), np.uint64(1), np.uint64(2)
 
 
 @inner
@@ -43,30 +43,36 @@ def _search(table: np.ndarray, entry: np.uint64, key: np.uint64) -> tuple[np.uin
 
 @kernel
 def add_to_histogram(
-    bits: Strided[Key], positive: In[np.bool_], table: Out2D[np.uint64], room: int
+    bits: Strided[Key],
+    positive: In[np.bool_],
+    table: Out2D[np.uint64],
+    halves: Out[np.uint32],
+    room: int,
 ) -> int:
-    """Count each score's negatives in the low half of its value, and its positives in the high.
+    """Count each score's negatives and positives in the two `halves` of its value.
 
-    Returns the `room` left for new scores, or `GAVE_UP` if that ran out or scores keep colliding.
+    `halves` is the table's own memory. Returns the `room` left for new scores, or `GAVE_UP` if that
+    ran out or scores keep colliding.
     """
-    patience, homes, spare = (
+    patience, slots, spare = (
         _PROBES_PER_ROW * len(bits),
         stack_array(np.uint32),
         stack_array(bits.dtype),
     )
     for start in range(0, len(bits), _BLOCK_ROWS):
         block, labels = without_gaps(bits[start : start + _BLOCK_ROWS], spare), positive[start:]
-        _hash_block(block, table, homes)
+        _hash_block(block, table, slots)
         for row in range(len(block)):
-            key, entry = np.uint64(block[row]), np.uint64(homes[row])
-            prefetch(bits, start + row + _BLOCK_ROWS)
-            if table[entry, 0] != key:
-                entry, steps = _search(table, entry, key)
+            slots[row] = 4 * slots[row] + 2 + labels[row]
+        for row in range(len(block)):
+            key, slot = np.uint64(block[row]), np.uint64(slots[row])
+            if table[slot >> _TWO, 0] != key:
+                entry, steps = _search(table, slot >> _TWO, key)
                 room, patience = room - (table[entry, 1] == 0), patience - steps
                 if room < 0 or patience < 0:
                     return GAVE_UP
-                table[entry, 0] = key
-            table[entry, 1] += _ONE << _HALF * np.uint64(labels[row])
+                table[entry, 0], slot = key, entry << _TWO | slot & np.uint64(3)
+            halves[slot] += 1
     return room
 
 

@@ -54,7 +54,7 @@ def _stages_in_registers(masks: Sequence[int], first_lane_bits: Sequence[int]) -
             first = places[0][0]
             second = next((vector for vector, _ in places if vector is not first), first)
             lanes = [lane + LANES * (vector is not first) for vector, lane in places]
-            return shuffle(builder, first, second, lanes)
+            return first if lanes == [*range(LANES)] else shuffle(builder, first, second, lanes)
 
         pointers = _pointers(context, builder, signature, args, 1)
         lane_bits, spare = list(first_lane_bits), 0

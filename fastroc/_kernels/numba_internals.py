@@ -17,8 +17,8 @@ from fastroc._kernels.signatures import Signature
 
 __all__ = ["Function", "compiler_lock"]
 
-# For array expressions and closures, which no kernel has. They take a tenth of Numba's time.
-_IDLE_PASSES = ("nopython_rewrites", "inline_closure_likes")
+# For array expressions, closures and reference counts, which no kernel has.
+_IDLE_PASSES = ("nopython_rewrites", "inline_closure_likes", "ir_legalization")
 
 
 class _UnoptimisedLibrary(codegen.CPUCodeLibrary):
