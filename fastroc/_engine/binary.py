@@ -28,7 +28,7 @@ from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices, thread_coun
 
 # A histogram pays while the distinct scores are few beside the rows, and its table fits the cache.
 _ROWS_PER_DISTINCT, _MOST_DISTINCT = 64, 1 << 14
-_FEWEST_ENTRY_BITS, _SPARSE_BITS = 12, 3
+_FEWEST_ENTRY_BITS, _MOST_ENTRY_BITS, _SPARSE_BITS = 12, 17, 3
 _INT64: np.dtype = np.dtype(np.int64)
 _FLOAT64: np.dtype = np.dtype(np.float64)
 
@@ -144,7 +144,11 @@ def _histogram_counts(samples: Samples, sample: np.ndarray) -> Counts | None:
         np.ascontiguousarray(samples.positive),
         row_slices(len(scores), thread_count()),
     )
-    entries = 1 << max(distinct.bit_length() + _SPARSE_BITS, _FEWEST_ENTRY_BITS)
+    # The estimate is low for skewed scores, so long input can afford a table with more to spare.
+    spare_bits = min(max(len(scores).bit_length() - 20, 0), _SPARSE_BITS) + _SPARSE_BITS
+    entries = 1 << min(
+        max(distinct.bit_length() + spare_bits, _FEWEST_ENTRY_BITS), _MOST_ENTRY_BITS
+    )
 
     def fill(part: slice) -> np.ndarray | None:
         own, labels, room = scores[part], positive[part], entries // 2

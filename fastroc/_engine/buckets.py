@@ -12,7 +12,7 @@ from fastroc._inputs.samples import Samples
 from fastroc._kernels import partition
 from fastroc._kernels.intrinsics import BURST
 from fastroc._kernels.keys import make_keys
-from fastroc._kernels.radix import RadixBins, bins_over, tie_buckets
+from fastroc._kernels.radix import RadixBins, bins_around, bins_over, tie_buckets
 from fastroc._threads import map_parts, part_count, thread_count
 
 Result = TypeVar("Result")
@@ -166,8 +166,14 @@ def _sample_bins(keys: np.ndarray, rows: int) -> tuple[RadixBins, np.ndarray]:
     bits = max(bits, (rows * keys.itemsize).bit_length() - _BYTES_PER_BUCKET_BITS)
     bits = min(bits, _MAX_BUCKET_BITS)
     bins = bins_over(keys, keys[:0], bits, 0)
-    if keys.item(len(keys) // 10) - keys.item(0) < 1 << bins.shift:  # The highest scores saturate.
+    # A tenth of the scores within one bin's width: the highest saturate, or others cluster.
+    tenth = max(len(keys) // 10, 1)
+    is_crowded = (keys[tenth:] - keys[:-tenth]).view(f"u{keys.itemsize}") < 1 << bins.shift
+    if is_crowded[:1].any():
         bins = bins_over(keys, keys[:0], bits - 1, max(bits - 4, 1))
+    elif len(starts := np.flatnonzero(is_crowded)):
+        centre = starts.item(len(starts) // 2) + tenth // 2
+        bins = bins_around(keys, bits - 1, max(bits - 5, 1), centre)
     return bins, ties
 
 

@@ -1,9 +1,10 @@
-"""Threshold counts in a bounded number of bins.
+"""The union of threshold counts: exact, or in a bounded number of bins.
 
 The bins are the occupied values of `key >> shift`, for the smallest shift that leaves few enough.
 That depends only on the set of scores, so any split or order of the rows gives the same bins.
 """
 
+import bisect
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,8 +13,7 @@ import numpy as np
 from fastroc._engine.binary import ranked_counts
 from fastroc._engine.counts import Counts
 from fastroc._inputs.samples import Samples
-
-_HALF, _ONE = np.array([0.5, 1.0]).view(np.int64) >> 1
+from fastroc._kernels.keys import differing_bits
 
 
 def merge_counts(parts: Sequence[Counts]) -> Counts:
@@ -75,9 +75,7 @@ def merge_bins(parts: Sequence[BinnedCounts], max_bins: int | None) -> BinnedCou
             # As weightless scores, the maxima pass through the merge and head their new bins.
             nothing = np.zeros_like(counts.tps)
             tables.append(Counts(maxima, nothing, nothing, counts.bfloat16))
-            shifts.append(
-                int((_bin_keys(counts.thresholds) ^ _bin_keys(maxima)).max()).bit_length()
-            )
+            shifts.append(int(_differing_bits(counts.thresholds, maxima).max()))
     merged = merge_counts(tables)
     if max_bins is None or (len(merged.thresholds) <= max_bins and not shifts):
         return BinnedCounts(merged)
@@ -86,26 +84,21 @@ def merge_bins(parts: Sequence[BinnedCounts], max_bins: int | None) -> BinnedCou
 
 def _coarsened(counts: Counts, max_bins: int, shift: int) -> BinnedCounts:
     scores, tps, fps, bfloat16 = counts
-    keys = _bin_keys(scores)
+    values = scores.astype(np.float64, copy=False)
     # Two neighbours lie in different bins if their keys differ in a bit that survives the shift.
-    differences = keys[:-1] ^ keys[1:]
+    bits = _differing_bits(values[:-1], values[1:])
     if len(scores) > max_bins:
-        shift = max(shift, int(np.partition(differences, -max_bins)[-max_bins]).bit_length())
-    ends = np.append(np.flatnonzero(differences >= 1 << shift), len(scores) - 1)
+        shift = bisect.bisect_left(
+            range(64), True, shift, key=lambda own: np.count_nonzero(bits > own) < max_bins
+        )
+    ends = np.append(np.flatnonzero(bits > shift), len(scores) - 1)
     maxima = scores[np.append(0, ends[:-1] + 1)]
     return BinnedCounts(Counts(scores[ends], tps[ends], fps[ends], bfloat16), maxima)
 
 
-def _bin_keys(scores: np.ndarray) -> np.ndarray:
-    """Integers in the order of the scores, and the same for a value in any dtype.
-
-    A float's bits grow finer toward 0. Probabilities crowd toward 1 too, so from 0.5 to 1 the
-    key follows the exact `1 - score`. Dropping the last bit makes room for that stretch.
-    """
-    values = scores.astype(np.float64)
-    keys = np.abs(values).view(np.int64) >> 1
-    keys[values > 1] += 2 * _HALF - _ONE
-    near_one = (values > 0.5) & (values <= 1)
-    keys[near_one] = 2 * _HALF - ((1 - values[near_one]).view(np.int64) >> 1)
-    np.invert(keys, out=keys, where=values < 0)
-    return keys.view(np.uint64)  # Only the differing bits are read, so the sign may wrap.
+def _differing_bits(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    bits = np.empty(len(first), np.uint8)
+    differing_bits(
+        first.astype(np.float64, copy=False), second.astype(np.float64, copy=False), bits
+    )
+    return bits

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import greater, type_max
+from fastroc._kernels.intrinsics import bit_length, bits_of_float, greater, type_max
 from fastroc._kernels.jit import inner, kernel
-from fastroc._kernels.signatures import Key, Out
+from fastroc._kernels.signatures import In, Key, Out
+
+_HALF, _ONE = 0x3FE0000000000000 >> 1, 0x3FF0000000000000 >> 1  # The bits of 0.5 and of 1.
 
 
 @inner
@@ -51,3 +53,25 @@ def copy_keys(bits: np.ndarray, flip: int, keys: np.ndarray) -> bool:
         largest = greater(largest, bits[row] & type_max(largest))
         keys[row] = key_of(bits[row], flip)
     return are_finite(np.int64(largest), flip, bits.itemsize)
+
+
+@inner
+def _bounded_key(score: float) -> int:
+    """In the order of the scores, and the same for a value in any dtype.
+
+    A float's bits grow finer toward 0. Probabilities crowd toward 1 too, so from 0.5 to 1 the
+    key follows the exact `1 - score`. Dropping the last bit makes room for that range.
+    """
+    key = bits_of_float(abs(score)) >> 1
+    if score > 1:
+        return key + 2 * _HALF - _ONE
+    if score > 0.5:
+        return 2 * _HALF - (bits_of_float(1 - score) >> 1)
+    return ~key if score < 0 else key
+
+
+@kernel
+def differing_bits(first: In[np.float64], second: In[np.float64], bits: Out[np.uint8]) -> None:
+    """For each pair of scores, the least shift at which bounded counts have both in one bin."""
+    for row in range(len(bits)):
+        bits[row] = bit_length(_bounded_key(first[row]) ^ _bounded_key(second[row]))

@@ -34,8 +34,9 @@ class RadixBins(NamedTuple):
 
     - Floats of both signs leave a huge empty range of keys around zero. Keys therefore move `gap`
       toward zero before the range is cut. `base` is where `low` then lies.
-    - Saturated probabilities grow ever denser toward the highest score. Unless `log_bits` is 0,
-      each doubling of the distance from there adds `2**(log_bits - 1)` log-spaced bins.
+    - Scores may grow ever denser toward one point, as saturated probabilities do toward 1.
+      Unless `log_bits` is 0, each doubling of the distance from there adds `2**(log_bits - 1)`
+      log-spaced bins. The point lies `centre` past `base`.
     """
 
     low: int
@@ -44,6 +45,7 @@ class RadixBins(NamedTuple):
     base: int
     shift: int
     log_bits: int
+    centre: int
     size: int  # 1 means that all keys are equal, and a shift of 0 that those in each bin are.
 
 
@@ -54,11 +56,21 @@ def bin_of(key: Any, bins: RadixBins) -> Any:
     key = lesser(greater(key, bins.low), bins.high)
     distance = narrow(key - lesser(greater(key, -bins.gap), bins.gap) - bins.base)
     number = np.uint32(shift_down(distance, bins.shift))
-    if bins.log_bits:  # The leading bits of a float are its logarithm.
-        logarithm = bits_of_float(np.float32(shift_down(distance, 0)) + np.float32(1))
-        places = _FLOAT32_DIGITS - bins.log_bits
-        number = np.uint32(number + shift_down(np.int32(logarithm - _FLOAT32_ONE), places))
+    if bins.log_bits:
+        own, centre = shift_down(distance, 0), shift_down(narrow(bins.centre), 0)  # As unsigned.
+        before = _log_bin(centre, bins.log_bits)
+        beyond = _log_bin(
+            shift_down(narrow(greater(own, centre) - lesser(own, centre)), 0), bins.log_bits
+        )
+        number = np.uint32(number + before + (beyond if own >= centre else -beyond))
     return number
+
+
+@inner
+def _log_bin(distance: Any, log_bits: int) -> Any:
+    """The leading bits of a float are its logarithm."""
+    logarithm = bits_of_float(np.float32(distance) + np.float32(1)) - _FLOAT32_ONE
+    return np.int32(shift_down(np.int32(logarithm), _FLOAT32_DIGITS - log_bits))
 
 
 @kernel
@@ -76,16 +88,25 @@ def bins_over(keys: In[Key], more_keys: In[Key], bits: int, log_bits: int) -> Ra
     span = high - lesser(greater(high, -gap), gap) - base  # May wrap; it is right as unsigned.
     # With one bit or more, the shift is less than the key's width. A wider one is undefined.
     shift = greater(bit_length(span) - greater(bits, 1), 0)
-    bins = RadixBins(np.int64(low), np.int64(high), np.int64(gap), base, 0, 0, 0)
+    bins = RadixBins(np.int64(low), np.int64(high), np.int64(gap), base, 0, 0, 0, 0)
     return respaced(bins, high, shift, log_bits)
+
+
+@kernel
+def bins_around(keys: In[Key], bits: int, log_bits: int, centre: int) -> RadixBins:
+    """`bins_over`, with the log-spaced bins on both sides of `keys[centre]`."""
+    even, key = bins_over(keys, keys[:0], bits, 0), keys[centre]
+    distance = key - lesser(greater(key, -even.gap), even.gap) - even.base
+    bins = RadixBins(even.low, even.high, even.gap, even.base, 0, 0, distance, 0)
+    return respaced(bins, key, even.shift, log_bits)
 
 
 @inner
 def respaced(bins: RadixBins, any_key: Any, shift: int, log_bits: int) -> RadixBins:
     """Other bins over the same keys."""
-    low, high, gap, base = bins.low, bins.high, bins.gap, bins.base
-    last = bin_of(type(any_key)(high), RadixBins(low, high, gap, base, shift, log_bits, 0))
-    return RadixBins(low, high, gap, base, shift, log_bits, np.int64(last) + 1)
+    low, high, gap, base, centre = bins.low, bins.high, bins.gap, bins.base, bins.centre
+    last = bin_of(type(any_key)(high), RadixBins(low, high, gap, base, shift, log_bits, centre, 0))
+    return RadixBins(low, high, gap, base, shift, log_bits, centre, np.int64(last) + 1)
 
 
 @kernel

@@ -48,6 +48,10 @@ SHAPES = {
     "nearly sorted": lambda rng, n, dtype: np.append(np.sort(rng.random(n - 1)), 0.5),
     "reversed": lambda rng, n, dtype: np.sort(rng.normal(size=n))[::-1],
     "nested clusters": lambda rng, n, dtype: 1 + 2.0 ** -rng.uniform(0, 52, n),
+    "nested around a half": lambda rng, n, dtype: (
+        0.5 + rng.choice([-1, 1], n) * 2.0 ** -rng.uniform(1, 50, n)
+    ),
+    "thousands of values": lambda rng, n, dtype: rng.integers(0, 3000, n) / 3000,
     "ulps apart": ulps_apart,
     "extremes": extremes,
 }
