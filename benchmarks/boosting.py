@@ -1,21 +1,26 @@
 """What a metric costs each boosting round, beside the built-in: `python -m benchmarks.boosting`.
 
 Each figure is the median time of the host's own evaluation step after a round of training, so it
-includes fetching the predictions and labels.
+includes fetching the predictions and labels. CatBoost has no such step, so its figures are of whole
+rounds, with a small training set.
 """
 
 import argparse
 import statistics
+import time
 from collections.abc import Callable
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
+import catboost
 import lightgbm
 import numpy as np
 import xgboost
 
 from benchmarks.report import duration, figure, table
 from benchmarks.timing import clock
+from fastroc.integrations import catboost as for_catboost
 from fastroc.integrations import lightgbm as for_lightgbm
 from fastroc.integrations import xgboost as for_xgboost
 
@@ -61,8 +66,8 @@ def lightgbm_steps(train: Rows, valid: Rows, classes: int, metric: Any) -> Steps
     return lambda _: booster.update(), partial(booster.eval_valid, None if built_in else metric)
 
 
-def seconds_a_round(steps: Steps) -> float:
-    update, evaluate = steps
+def seconds_of_steps(steps: Callable[..., Steps], *arguments: Any) -> float:
+    update, evaluate = steps(*arguments)
     for index in range(GROWN_ROUNDS):
         update(index)
     evaluate()
@@ -73,6 +78,26 @@ def seconds_a_round(steps: Steps) -> float:
     return statistics.median(times)
 
 
+def seconds_of_catboost(train: Rows, valid: Rows, classes: int, metric: Any) -> float:
+    ends = []
+
+    def after_iteration(_: object) -> bool:
+        ends.append(time.perf_counter())
+        return True
+
+    seen, held_out = (catboost.Pool(X, y, weight=w) for X, y, w in (train, valid))
+    model = catboost.CatBoostClassifier(
+        GROWN_ROUNDS + ROUNDS, depth=4, eval_metric=metric, verbose=False, allow_writing_files=False
+    )
+    model.fit(seen, eval_set=held_out, callbacks=[SimpleNamespace(after_iteration=after_iteration)])
+    return float(np.median(np.diff(ends)[-ROUNDS:]))
+
+
+SECONDS_A_ROUND: dict[str, Callable[..., float]] = {
+    "XGBoost": partial(seconds_of_steps, xgboost_steps),
+    "LightGBM": partial(seconds_of_steps, lightgbm_steps),
+    "CatBoost": seconds_of_catboost,
+}
 CASES = [  # host, built-in metric, ours, classes, weighted
     ("XGBoost", "auc", for_xgboost.RocAuc(), 2, False),
     ("XGBoost", "auc", for_xgboost.RocAuc(), 2, True),
@@ -81,6 +106,10 @@ CASES = [  # host, built-in metric, ours, classes, weighted
     ("LightGBM", "auc", for_lightgbm.RocAuc(), 2, False),
     ("LightGBM", "auc", for_lightgbm.RocAuc(), 2, True),
     ("LightGBM", "average_precision", for_lightgbm.AveragePrecision(), 2, False),
+    ("CatBoost", "AUC", for_catboost.RocAuc(), 2, False),
+    ("CatBoost", "AUC:use_weights=true", for_catboost.RocAuc(), 2, True),
+    ("CatBoost", "PRAUC", for_catboost.AveragePrecision(), 2, False),
+    ("CatBoost", "AUC:type=Mu", for_catboost.RocAuc(), 4, False),
 ]
 
 
@@ -89,9 +118,8 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=500_000, help="in the evaluation set")
     rows, lines = parser.parse_args().rows, []
     for host, built_in, ours, classes, weighted in CASES:
-        steps = xgboost_steps if host == "XGBoost" else lightgbm_steps
         data = rows_of(5000, classes, weighted), rows_of(rows, classes, weighted), classes
-        theirs, own = (seconds_a_round(steps(*data, metric)) for metric in (built_in, ours))
+        theirs, own = (SECONDS_A_ROUND[host](*data, metric) for metric in (built_in, ours))
         lines.append(
             {
                 "metric": f"{host} {built_in}",

@@ -10,7 +10,7 @@ import torch
 
 from fastroc._inputs import tensors
 from fastroc.integrations import torchmetrics as ours
-from tests.states.torchmetrics_v1.freeze import FOLDER, batch, new
+from tests.integrations.metrics import CLASSES, FIRST_RELEASE, FOLDER, batch, flat, new
 
 # The first row of rank 1. The rows are ordered by label, with 100 negatives.
 SPLITS = {"uneven": 163, "one class each": 100, "first is empty": 0, "second is empty": 200}
@@ -24,7 +24,7 @@ RESTORES = {
     "each rank's own": [0, 1, 2, 3],
     "each rank's own, with equal rows": [0, 0],
     "saved while synced": [0, 1, 2, 3],
-    "of the first release, before the group began": [0, 1, 2, 3],
+    "before the group began": [0, 1, 2, 3],
 }
 
 
@@ -44,11 +44,13 @@ def metrics_of(rank, rows):
         "multiclass": (ours.MulticlassAUROC(3), shares, ids),
         "grouped": (ours.GroupedAUROC("uniform"), s, y, groups),
     }
+    named = ours.BinaryMetrics({"f1": lambda ev: ev.at(0.5).f1}, from_logits=True)
+    batches["f1 by a lambda"] = named, s, y
     values = {}
     for name, (metric, *columns) in batches.items():
         if len(y):  # An empty rank never calls update.
             metric.update(*columns)
-        values[name] = metric.compute().item()
+        values[name] = flat(metric.compute()).item()
     auc = batches["auc"][0]
     assert auc.accumulator.rows == len(y)
     auc.update(s[:0], y[:0])
@@ -92,7 +94,7 @@ def restores(name, rank, loaded_early):
         loaded_early,
     ]
     return {
-        case: [rows_of_all_ranks(metric), metric.compute().tolist()]
+        case: [rows_of_all_ranks(metric), flat(metric.compute()).tolist()]
         for case, metric in zip(RESTORES, metrics, strict=True)
     }
 
@@ -112,7 +114,8 @@ def with_an_idle_rank(rank):
 
 
 def main(folder, rank):
-    frozen = {name: torch.load(FOLDER / f"{name}.pt", weights_only=True) for name in ours.__all__}
+    frozen = {name: resumed(name, None, 0, 1).state_dict() for name in CLASSES}
+    frozen |= {name: torch.load(FOLDER / f"{name}.pt", weights_only=True) for name in FIRST_RELEASE}
     early = {name: resumed(name, checkpoint) for name, checkpoint in frozen.items()}
     mixed = resumed("BinaryAUROC", frozen["BinaryAUROC"], 2)
     torch.distributed.init_process_group(

@@ -1,4 +1,4 @@
-"""What the XGBoost and LightGBM metrics share: all but how their host calls them."""
+"""What the XGBoost, LightGBM and CatBoost metrics share: all but how their host calls them."""
 
 import reprlib
 from dataclasses import dataclass

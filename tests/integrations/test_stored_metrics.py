@@ -56,7 +56,7 @@ def test_a_pickled_scorer_keeps_its_options_and_requests():
     assert opened.get_metadata_routing().score.requests == {"sample_weight": "weights"}
 
 
-@pytest.mark.parametrize("host", ["xgboost", "lightgbm"])
+@pytest.mark.parametrize("host", ["xgboost", "lightgbm", "catboost"])
 def test_new_pickles_of_boosting_metrics_name_only_public_paths(host):
     ours = pytest.importorskip(f"fastroc.integrations.{host}")
     metrics = [getattr(ours, name)() for name in ours.__all__]

@@ -10,9 +10,9 @@ import fastroc
 
 torch = pytest.importorskip("torch")
 ours = pytest.importorskip("fastroc.integrations.torchmetrics")
-frozen = pytest.importorskip("tests.states.torchmetrics_v1.freeze")
+metrics = pytest.importorskip("tests.integrations.metrics")
 
-PREDS, TARGET, _ = frozen.batch("BinaryAUROC", 0)
+PREDS, TARGET, _ = metrics.batch("BinaryAUROC", 0)
 
 
 @pytest.fixture(params=["inference_mode", "enable_grad"])
@@ -31,15 +31,15 @@ def compiled(request):
     assert not [stack for stack in traced if fastroc.__path__[0] in stack]
 
 
-@pytest.mark.parametrize("name", ours.__all__)
+@pytest.mark.parametrize("name", metrics.CLASSES)
 def test_metrics(compiled, name):
     def step(metric, preds, *others):
         metric.update(preds / 2, *others)
         return metric(preds / 4, *others), metric.compute()
 
-    metric, plain, compiled_step = frozen.new(name), frozen.new(name), compiled(step)
+    metric, plain, compiled_step = metrics.new(name), metrics.new(name), compiled(step)
     for index in range(2):
-        batch = frozen.batch(name, index)
+        batch = metrics.batch(name, index)
         torch.testing.assert_close(compiled_step(metric, *batch), step(plain, *batch))
     assert metric.update_count == 4
 
@@ -56,7 +56,7 @@ def test_accumulators(compiled, kind, name, as_lists):
         part.update(*(lists if as_lists else (target, preds)))
         return total.merge(part).compute(), total.rows
 
-    preds, target, _ = frozen.batch(name, 0)
+    preds, target, _ = metrics.batch(name, 0)
     lists = target.tolist(), preds.tolist()
     result, rows = compiled(step)(kind(), kind(), preds, target)
     area = result.roc_auc if kind is fastroc.Accumulator else result.roc_auc()

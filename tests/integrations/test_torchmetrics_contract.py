@@ -11,10 +11,11 @@ from tests.integrations.pickles import classes_named
 torch = pytest.importorskip("torch")
 torchmetrics = pytest.importorskip("torchmetrics")
 ours = pytest.importorskip("fastroc.integrations.torchmetrics")
-frozen = pytest.importorskip("tests.states.torchmetrics_v1.freeze")
+metrics = pytest.importorskip("tests.integrations.metrics")
 
-new, batch = frozen.new, frozen.batch
-each_class = pytest.mark.parametrize("name", ours.__all__)
+new, batch, flat = metrics.new, metrics.batch, metrics.flat
+each_class = pytest.mark.parametrize("name", metrics.CLASSES)
+each_first_class = pytest.mark.parametrize("name", metrics.FIRST_RELEASE)
 
 
 def fed(name, *steps, **keywords):
@@ -36,7 +37,7 @@ def test_the_keywords_of_torchmetrics_are_taken(name):
             new(name, thresholds=thresholds)
 
 
-@pytest.mark.parametrize("name", [name for name in ours.__all__ if "label" not in name])
+@pytest.mark.parametrize("name", [name for name in metrics.CLASSES if "label" not in name])
 @pytest.mark.parametrize("squeeze_preds", [True, False])
 def test_a_last_batch_may_be_squeezed(name, squeeze_preds, device):
     preds, *others = (x[1:2].to(device) for x in batch(name, 1))
@@ -51,10 +52,25 @@ def test_a_last_batch_may_be_squeezed(name, squeeze_preds, device):
 def test_set_dtype_sets_the_type_of_results(name):
     metric = fed(name, 0)
     exact = metric.compute()
-    same(metric.set_dtype(torch.float32).compute(), exact.float())
-    assert metric.clone()(*batch(name, 1)).dtype == torch.float32
+    same(flat(metric.set_dtype(torch.float32).compute()), flat(exact).float())
+    assert flat(metric.clone()(*batch(name, 1))).dtype == torch.float32
     with pytest.raises(ValueError, match="float type"):
         metric.set_dtype(torch.int64)
+
+
+@each_class
+def test_forward_gives_the_value_of_its_batch_and_keeps_it(name):
+    metric = fed(name, 0)
+    same(metric(*batch(name, 1)), fed(name, 1).compute())
+    metric.merge_state(fed(name, 2))
+    same(metric.compute(), fed(name, 0, 1, 2).compute())
+
+
+@each_class
+def test_a_module_with_a_metric_can_be_scripted(name):
+    layer = torch.nn.Linear(1, 1)
+    layer.metric = new(name)
+    assert torch.jit.script(layer)(torch.ones(1)) == layer(torch.ones(1))
 
 
 def test_set_dtype_ties_no_scores():
@@ -152,8 +168,8 @@ def test_subclasses_with_equal_states_keep_their_rows_in_a_collection():
 
 
 def grouped(groups):
-    metrics = {"auc": ours.BinaryAUROC(), "ap": ours.BinaryAveragePrecision()}
-    return torchmetrics.MetricCollection(metrics, compute_groups=groups)
+    members = {"auc": ours.BinaryAUROC(), "ap": ours.BinaryAveragePrecision()}
+    return torchmetrics.MetricCollection(members, compute_groups=groups)
 
 
 @pytest.mark.parametrize("after_forward", [False, True])
@@ -210,10 +226,10 @@ def test_plot_draws_the_value():
     assert axes.lines[0].get_ydata()[0] == metric.compute()
 
 
-@each_class
+@each_first_class
 @pytest.mark.filterwarnings("error")
 def test_a_pickle_of_the_first_release_loads_whole(name):
-    metric = pickle.loads((frozen.FOLDER / f"{name}.pickle").read_bytes())
+    metric = pickle.loads((metrics.FOLDER / f"{name}.pickle").read_bytes())
     assert metric.update_count == 2
     same(metric.compute(), fed(name, 0, 1).compute())
     same(metric(*batch(name, 2)), fed(name, 2).compute())
@@ -224,11 +240,11 @@ def test_a_pickle_of_the_first_release_loads_whole(name):
         same(whole.compute(), fed(name, 0, 1, 2, 3).compute())
 
 
-@each_class
+@each_first_class
 @pytest.mark.filterwarnings("error")
 def test_a_checkpoint_of_the_first_release_loads_whole(name):
     metric = new(name)
-    metric.load_state_dict(torch.load(frozen.FOLDER / f"{name}.pt", weights_only=True))
+    metric.load_state_dict(torch.load(metrics.FOLDER / f"{name}.pt", weights_only=True))
     same(metric.compute(), fed(name, 0, 1).compute())
     metric.update(*batch(name, 2))
     same(metric.compute(), fed(name, 0, 1, 2).compute())

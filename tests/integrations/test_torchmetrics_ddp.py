@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
 torch = pytest.importorskip("torch")
 ours = pytest.importorskip("fastroc.integrations.torchmetrics")
@@ -45,6 +45,7 @@ def test_two_ranks_agree_with_one_pass_over_all_rows(results, split):
         "auc again": roc_auc_score(y, s),
         "auc on step": roc_auc_score(y, s),
         "ap": average_precision_score(y, s),
+        "f1 by a lambda": f1_score(y, s >= 0),
         "multiclass": roc_auc_score(ids, shares, multi_class="ovr"),
         "grouped": np.mean([roc_auc_score(y[groups == g], s[groups == g]) for g in range(3)]),
     }
@@ -60,7 +61,7 @@ def test_a_rank_needs_no_update_between_two_computes(results):
     assert results["idle rank"] == [1, 3 / 4]
 
 
-@pytest.mark.parametrize("name", ours.__all__)
+@pytest.mark.parametrize("name", worker.CLASSES)
 @pytest.mark.parametrize("case", worker.RESTORES)
 def test_restored_rows_count_once(results, name, case):
     expected = worker.new(name)
@@ -68,7 +69,7 @@ def test_restored_rows_count_once(results, name, case):
         expected.update(*worker.batch(name, step))
     rows, value = results["restored"][name][case]
     assert rows == expected.accumulator.rows
-    assert value == close(expected.compute().tolist())
+    assert value == close(worker.flat(expected.compute()).tolist())
 
 
 def test_a_checkpoint_mixed_with_other_rows_on_both_ranks_is_refused(results):

@@ -1,4 +1,4 @@
-"""Exact AUC and average precision as `torchmetrics.Metric`s, over all batches and all ranks.
+"""Exact areas, curves and operating points as `torchmetrics.Metric`s, over all batches and all ranks.
 
 >>> import torch
 >>> metric = BinaryAUROC()
@@ -16,16 +16,27 @@ with needs_extra("torchmetrics"):
         BinaryAveragePrecision,
         GroupedAUROC,
     )
+    from fastroc.integrations.torchmetrics.evaluated import (
+        BinaryMetrics,
+        BinaryPrecisionRecallCurve,
+        BinaryROC,
+    )
     from fastroc.integrations.torchmetrics.one_vs_rest import (
         MulticlassAUROC,
         MulticlassAveragePrecision,
         MultilabelAUROC,
         MultilabelAveragePrecision,
     )
+    from fastroc.integrations.torchmetrics.tasks import AUROC, AveragePrecision
 
 __all__ = [
+    "AUROC",
+    "AveragePrecision",
     "BinaryAUROC",
     "BinaryAveragePrecision",
+    "BinaryMetrics",
+    "BinaryPrecisionRecallCurve",
+    "BinaryROC",
     "GroupedAUROC",
     "MulticlassAUROC",
     "MulticlassAveragePrecision",

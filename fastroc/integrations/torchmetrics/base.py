@@ -5,7 +5,7 @@ import contextlib
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 import torch
@@ -18,25 +18,22 @@ from fastroc._warnings import warn
 from fastroc.integrations.torchmetrics.shards import StreamType
 from fastroc.integrations.torchmetrics.stored import STATE, StoredMetric, reword_advice
 from fastroc.streaming.batches import check_ignore_index
-from fastroc.streaming.scores import AreaName, ScoreStore
+from fastroc.streaming.scores import ScoreStore
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_Areas = TypeVar("_Areas", float, np.ndarray)
+Result = TypeVar("Result")
 
 
 class MissingRowsError(TorchMetricsUserError, ValueError):
     """A metric was handed another's registered states, and those hold no rows."""
 
 
-class StreamMetric(StoredMetric[StreamType]):
-    _AREA: ClassVar[AreaName]
+class StreamMetric(StoredMetric[StreamType], Generic[StreamType, Result]):
     is_differentiable = False
-    higher_is_better = True
     full_state_update = False
-    plot_lower_bound, plot_upper_bound = 0.0, 1.0
 
     _result_type: torch.dtype | None = None
     _caches_gathers = False
@@ -68,20 +65,15 @@ class StreamMetric(StoredMetric[StreamType]):
             self._saves_rows = state["_persistent"][STATE]
 
     @abc.abstractmethod
-    def _value(self, rows: StreamType, stores: list[ScoreStore]) -> float | np.ndarray:
+    def _result(self, rows: StreamType, stores: list[ScoreStore]) -> Result:
         """The metric of `rows`, given its score stores. NaN where undefined."""
 
-    def _warn_if_undefined(self, areas: _Areas) -> _Areas:
-        # The text never varies, so Python shows it once and not at every step.
-        if np.isnan(areas).any():
-            warn(
-                f"{type(self).__name__} is undefined where positive or negative rows are lacking. "
-                "It is NaN there, and is left out of means."
-            )
-        return areas
+    def _tensor(self, values: float | np.ndarray) -> torch.Tensor:
+        widest = torch.float32 if self.device.type == "mps" else torch.float64  # It has no float64.
+        return torch.tensor(values, dtype=self._result_type or widest, device=self.device)
 
     @untraced
-    def compute(self) -> torch.Tensor:
+    def compute(self) -> Result:
         """The value on all rows since `reset`, from all ranks. NaN where it is undefined."""
         if self.update_count > self._own_updates:
             raise MissingRowsError(
@@ -102,13 +94,11 @@ class StreamMetric(StoredMetric[StreamType]):
                 "max_bins. The bounds of whole areas are in metric.accumulator.compute().",
                 UserWarning,
             )
-        widest = torch.float32 if self.device.type == "mps" else torch.float64  # It has no float64.
-        dtype = self._result_type or widest
-        return torch.tensor(self._value(rows, stores), dtype=dtype, device=self.device)
+        return self._result(rows, stores)
 
     @torch.jit.unused
     @untraced
-    def forward(self, *args: Any, **kwargs: Any) -> torch.Tensor:
+    def forward(self, *args: Any, **kwargs: Any) -> Result:
         """`update`, which also returns the value on this batch alone.
 
         Parameters
@@ -118,8 +108,8 @@ class StreamMetric(StoredMetric[StreamType]):
 
         Returns
         -------
-        Tensor
-            The value on this batch.
+        Tensor, or tuple or dict of Tensor
+            What `compute` would give for this batch.
 
         Examples
         --------
@@ -250,13 +240,13 @@ class StreamMetric(StoredMetric[StreamType]):
         return self
 
     def plot(
-        self, val: torch.Tensor | Sequence[torch.Tensor] | None = None, ax: "Axes | None" = None
+        self, val: Result | Sequence[Result] | None = None, ax: "Axes | None" = None
     ) -> "tuple[Figure, Axes | np.ndarray]":
         """Plot one result or a sequence of them.
 
         Parameters
         ----------
-        val : Tensor or sequence of Tensor, optional
+        val : a result of `compute` or a sequence of them, optional
             By default, the result of `compute`.
         ax : matplotlib.axes.Axes, optional
             By default, that of a new figure.
@@ -272,7 +262,7 @@ class StreamMetric(StoredMetric[StreamType]):
         >>> figure, ax = BinaryAUROC().plot(torch.tensor(0.75))
         """
         return plot_single_or_multi_val(
-            self.compute() if val is None else val,
+            self.compute() if val is None else val,  # type: ignore[arg-type]
             ax=ax,
             higher_is_better=self.higher_is_better,
             lower_bound=self.plot_lower_bound,
@@ -343,5 +333,5 @@ def _check_result_type(dtype: str | torch.dtype) -> torch.dtype:
     """The dtype that `set_dtype` was given, as itself or by a name such as "torch.FloatTensor"."""
     result = torch.empty(0).type(dtype).dtype
     if not result.is_floating_point:
-        raise ValueError(f"An area needs a float type, such as torch.float32; got {dtype!r}.")
+        raise ValueError(f"A result needs a float type, such as torch.float32; got {dtype!r}.")
     return result

@@ -1,20 +1,47 @@
-"""The metrics of binary labels."""
+"""The metrics of binary labels, and what all areas share."""
 
+import abc
 import math
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
+import numpy as np
 from torch import Tensor
 
 from fastroc._inputs.errors import check_choice
-from fastroc.integrations.torchmetrics.base import StreamMetric
+from fastroc._warnings import warn
+from fastroc.integrations.torchmetrics.base import Result, StreamMetric
+from fastroc.integrations.torchmetrics.shards import StreamType
 from fastroc.ranking.groups import MEANS, roc_auc_by_group
 from fastroc.ranking.partial import check_max_fpr
 from fastroc.streaming.accumulator import Accumulator
 from fastroc.streaming.grouped import GroupedRows
-from fastroc.streaming.scores import ScoreStore
+from fastroc.streaming.scores import AreaName, ScoreStore
+
+_Areas = TypeVar("_Areas", float, np.ndarray)
 
 
-class _BinaryArea(StreamMetric[Accumulator]):
+class AreaMetric(StreamMetric[StreamType, Tensor]):
+    _AREA: ClassVar[AreaName]
+    higher_is_better = True
+    plot_lower_bound, plot_upper_bound = 0.0, 1.0
+
+    @abc.abstractmethod
+    def _value(self, rows: StreamType, stores: list[ScoreStore]) -> float | np.ndarray: ...
+
+    def _result(self, rows: StreamType, stores: list[ScoreStore]) -> Tensor:
+        return self._tensor(self._value(rows, stores))
+
+    def _warn_if_undefined(self, areas: _Areas) -> _Areas:
+        # The text never varies, so Python shows it once and not at every step.
+        if np.isnan(areas).any():
+            warn(
+                f"{type(self).__name__} is undefined where positive or negative rows are lacking. "
+                "It is NaN there, and is left out of means."
+            )
+        return areas
+
+
+class BinaryStreamMetric(StreamMetric[Accumulator, Result]):
     _STREAM = Accumulator
 
     def __init__(
@@ -46,6 +73,8 @@ class _BinaryArea(StreamMetric[Accumulator]):
             preds, target, sample_weight = with_batch_axis(preds, target, sample_weight)
         self.accumulator.update(target, preds, sample_weight, ignore_index=self.ignore_index)
 
+
+class _BinaryArea(BinaryStreamMetric[Tensor], AreaMetric[Accumulator]):
     def _value(self, rows: Accumulator, stores: list[ScoreStore]) -> float:
         return self._warn_if_undefined(stores[0].area(self._AREA))
 
@@ -108,7 +137,7 @@ class BinaryAveragePrecision(_BinaryArea):
     _AREA = "average_precision"
 
 
-class GroupedAUROC(StreamMetric[GroupedRows]):
+class GroupedAUROC(AreaMetric[GroupedRows]):
     """The mean AUC within groups, such as users, whose rows may span batches and ranks.
 
     Groups with one class are left out.

@@ -8,23 +8,22 @@ from torch import Tensor
 
 from fastroc._inputs.arrays import copy_to_host, is_out_of_memory, is_tensor
 from fastroc._inputs.errors import check_choice
-from fastroc.integrations.torchmetrics.base import StreamMetric
-from fastroc.integrations.torchmetrics.binary import with_batch_axis
+from fastroc.integrations.torchmetrics.binary import AreaMetric, with_batch_axis
 from fastroc.streaming.batches import check_class_count
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
 from fastroc.streaming.per_class import AVERAGES, mean_of_defined
 from fastroc.streaming.scores import ScoreStore
 
-_Average = Literal["macro", "weighted", "micro", "none"]
+Average = Literal["macro", "weighted", "micro", "none"]
 
 
-class _OneVsRestArea(StreamMetric[OneVsRestAccumulator]):
+class _OneVsRestArea(AreaMetric[OneVsRestAccumulator]):
     _STREAM = OneVsRestAccumulator
 
     def __init__(
         self,
         classes: int,
-        average: _Average | None,
+        average: Average | None,
         from_logits: bool | None,
         *,
         ignore_index: int | None = None,
@@ -71,7 +70,7 @@ class _MulticlassArea(_OneVsRestArea):
     def __init__(
         self,
         num_classes: int,
-        average: _Average | None = "macro",
+        average: Average | None = "macro",
         *,
         from_logits: bool | None = None,
         **kwargs: Any,
@@ -106,7 +105,7 @@ class _MulticlassArea(_OneVsRestArea):
 
 
 class _MultilabelArea(_OneVsRestArea):
-    def __init__(self, num_labels: int, average: _Average | None = "macro", **kwargs: Any) -> None:
+    def __init__(self, num_labels: int, average: Average | None = "macro", **kwargs: Any) -> None:
         super().__init__(num_labels, average, False, **kwargs)
         self.num_labels = num_labels
 
