@@ -1,6 +1,7 @@
 """CatBoost's logs against scikit-learn on each round's predictions."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -118,7 +119,8 @@ def test_a_model_is_cloned_pickled_and_saved(rng, tmp_path):
 
 def test_refusals(rng):
     X, y, _ = rows = rows_of(rng, 100)
-    with pytest.raises(catboost.CatBoostError, match="undefined in every round"):
-        fit(ours.RocAuc(), rows, (X, 0 * y, None))
+    # CatBoost leaves the error as its thread's current one, and later failures would show it.
+    with ThreadPoolExecutor() as thread, pytest.raises(catboost.CatBoostError, match="undefined"):
+        thread.submit(fit, ours.RocAuc(), rows, (X, 0 * y, None)).result()
     with pytest.raises(ValueError, match="from_logits"):
         ours.RocAuc(from_logits="yes")

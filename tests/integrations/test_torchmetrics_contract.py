@@ -67,6 +67,7 @@ def test_forward_gives_the_value_of_its_batch_and_keeps_it(name):
 
 
 @each_class
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_module_with_a_metric_can_be_scripted(name):
     layer = torch.nn.Linear(1, 1)
     layer.metric = new(name)

@@ -197,9 +197,10 @@ def test_a_collection_logs_each_epoch_in_lightning(rows):
 @pytest.mark.parametrize("from_logits", [None, True])
 def test_curves_are_those_of_torchmetrics(rows, name, from_logits):
     logits, y = rows
-    y[::7], preds = -1, logits if from_logits else logits.sigmoid()
+    y[::7], p = -1, expit(logits)
+    preds = logits if from_logits else p
     found = fed(getattr(ours, name)(None, -1, from_logits=from_logits), preds, y).compute()
-    expected = fed(getattr(theirs, name)(None, -1), preds, y).compute()
+    expected = fed(getattr(theirs, name)(None, -1), p, y).compute()
     torch.testing.assert_close(tuple(x.float() for x in found), expected)
 
 

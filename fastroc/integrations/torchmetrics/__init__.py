@@ -1,4 +1,4 @@
-"""Exact areas, curves and operating points as `torchmetrics.Metric`s, over all batches and all ranks.
+"""Exact areas, curves and operating points as `torchmetrics.Metric`s, over all batches and ranks.
 
 >>> import torch
 >>> metric = BinaryAUROC()

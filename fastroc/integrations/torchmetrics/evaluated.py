@@ -1,5 +1,6 @@
 """The metrics that read an `Evaluation` of binary labels: named numbers, and curves."""
 
+import abc
 import functools
 import inspect
 import math
@@ -27,8 +28,6 @@ if TYPE_CHECKING:
 Question = str | Callable[[Evaluation], SupportsFloat]
 Curve = tuple[Tensor, Tensor, Tensor]
 
-_LOGITS_ADVICE = "Pass from_logits=True for a sigmoid, or False to take the scores as they are."
-
 
 class _EvaluatedMetric(BinaryStreamMetric[Result]):
     def __init__(self, from_logits: bool | None, **kwargs: Any) -> None:
@@ -50,7 +49,7 @@ class _EvaluatedMetric(BinaryStreamMetric[Result]):
         if self.from_logits is None and not _has_probabilities(ev):
             warn(
                 f"{type(self).__name__} was given scores outside [0, 1], so its thresholds are not "
-                f"probabilities. {_LOGITS_ADVICE}",
+                "probabilities. Pass from_logits=True for a sigmoid, or False to keep them.",
                 UserWarning,
             )
 
@@ -114,7 +113,7 @@ class BinaryMetrics(_EvaluatedMetric[dict[str, Tensor]]):
 
 
 class _BinaryCurve(_EvaluatedMetric[Curve]):
-    _AXES: ClassVar[dict[str, int]]  # For x and y, the label and the place in the curve.
+    _AXES: ClassVar[tuple[tuple[str, int], ...]]  # the label and the column of x, then of y
 
     def __init__(
         self,
@@ -128,8 +127,8 @@ class _BinaryCurve(_EvaluatedMetric[Curve]):
         kwargs.update(thresholds=thresholds, ignore_index=ignore_index, validate_args=validate_args)
         super().__init__(from_logits, **kwargs)
 
-    def _points(self, ev: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def _points(self, ev: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]: ...
 
     def _result(self, rows: Accumulator, stores: list[ScoreStore]) -> Curve:
         self._warn_if_logits(ev := self._evaluation(stores[0]))
@@ -166,7 +165,7 @@ class _BinaryCurve(_EvaluatedMetric[Curve]):
         >>> figure, ax = metric.plot(score=True)
         """
         curve = curve or self.compute()
-        (x_label, x), (y_label, y) = ((label, curve[at]) for label, at in self._AXES.items())
+        (x_label, x), (y_label, y) = ((label, curve[at]) for label, at in self._AXES)
         if isinstance(score, bool):
             score = torch.trapezoid(y, x).abs() if score else None
         return plot_curve((x, y, curve[2]), score, ax, (x_label, y_label), name=type(self).__name__)
@@ -198,7 +197,7 @@ class BinaryROC(_BinaryCurve):
     [[0.0, 0.0, 1.0], [0.0, 1.0, 1.0], [1.0, 0.75, 0.25]]
     """
 
-    _AXES: ClassVar = {"False positive rate": 0, "True positive rate": 1}
+    _AXES = ("False positive rate", 0), ("True positive rate", 1)
 
     def _points(self, ev: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         curve = ev.roc_curve(drop_intermediate=False)
@@ -231,7 +230,7 @@ class BinaryPrecisionRecallCurve(_BinaryCurve):
     [[0.5, 1.0, 1.0], [1.0, 1.0, 0.0], [0.25, 0.75]]
     """
 
-    _AXES: ClassVar = {"Recall": 1, "Precision": 0}
+    _AXES = ("Recall", 1), ("Precision", 0)
 
     def _points(self, ev: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return ev.precision_recall_curve()
@@ -264,4 +263,6 @@ def _has_probabilities(ev: Evaluation) -> bool:
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:
-    return torch.from_numpy(logits.astype(np.float64)).sigmoid_().numpy()
+    # PyTorch's own can round one logit in two ways, by its place in the tensor.
+    with np.errstate(over="ignore", under="ignore"):
+        return 1 / (1 + np.exp(np.negative(logits, dtype=np.float64)))
