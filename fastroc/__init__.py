@@ -32,6 +32,7 @@ from fastroc.ranking.curves import (
 from fastroc.ranking.evaluation import Evaluation, evaluate
 from fastroc.ranking.groups import GroupAUCs, roc_auc_by_group
 from fastroc.ranking.interval import Interval
+from fastroc.ranking.probabilities import Calibration
 from fastroc.streaming.accumulator import Accumulator
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
 from fastroc.streaming.per_class import OneVsRestEvaluation
@@ -41,6 +42,7 @@ __version__ = "0.1.0"
 __all__ = [
     "Accumulator",
     "BestConfusion",
+    "Calibration",
     "Comparison",
     "Confusion",
     "DetCurve",

@@ -1,6 +1,6 @@
 """The types in public signatures."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Mapping, Sequence, Sized
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
 
 import numpy as np
@@ -30,6 +30,9 @@ Seed: TypeAlias = (
     "| np.random.SeedSequence | np.random.BitGenerator | np.random.Generator | None"
 )
 
+Direction: TypeAlias = Literal["higher", "lower"]
+# For several models: one word for all, a word for each, or a dict of them by name.
+Directions: TypeAlias = Direction | Sequence[Direction] | Mapping[Any, Direction]
 Average: TypeAlias = Literal["macro", "weighted", "micro", "samples"]
 RateAverage: TypeAlias = Literal["binary", Average]
 MultiClass: TypeAlias = Literal["raise", "ovr", "ovo"]

@@ -232,7 +232,7 @@ def _curves(models: Models, mark: Marks) -> list[_Curve]:
             point = ev.at(point)
         if point is not None and np.ndim(point.tp):
             raise ValueError("mark takes one operating point for each model; got several.")
-        curves.append(_Curve(name, ev, downsample(ev.counts), point))
+        curves.append(_Curve(name, ev, downsample(ev.counts, ev.direction), point))
     return curves
 
 

@@ -5,34 +5,33 @@ from typing import Any, Generic, Literal, NoReturn
 
 import numpy as np
 
-from fastroc._inputs.errors import check_choice
 from fastroc._types import Value
 from fastroc.labels import rates
 from fastroc.labels.rates import check_beta
-from fastroc.ranking.interval import Interval, wilson_interval
+from fastroc.ranking.interval import Interval, check_unweighted, ratio_interval, wilson_interval
 from fastroc.ranking.tables import as_columns, format_table, format_value, shown_rows
 
-Proportion = Literal["precision", "recall", "specificity", "fpr", "fnr", "npv", "accuracy"]
+Proportion = Literal[
+    "precision", "recall", "specificity", "fpr", "fnr", "npv", "accuracy", "flag_rate", "jaccard"
+]
+WithInterval = Literal[Proportion, "lr_positive", "lr_negative", "sensitivity", "tpr", "ppv"]
 
 COUNTS = ("tp", "fp", "tn", "fn")
-RATES = (
-    *("precision", "recall", "specificity", "fpr", "fnr", "npv"),
-    *("f1", "accuracy", "balanced_accuracy", "mcc", "youden"),
-)
+RATES = tuple(rates.RATES)
 _PRINTED = ("threshold", *COUNTS, "precision", "recall", "specificity", "f1")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Confusion(Generic[Value]):
-    """The outcome of predicting positive where `score >= threshold`.
+    """The outcome of predicting positive where `score >= threshold`, or `<=` under "lower".
 
     Every attribute is a number for one threshold, and an array for several. Rates such as `recall`
-    are properties, and are NaN where their denominator is zero.
+    are properties, and are NaN where they would be 0 / 0.
 
     Attributes
     ----------
     threshold : float or ndarray
-        The lowest score that is predicted positive.
+        The last score that is predicted positive.
     tp, fp, tn, fn : int, float or ndarray
         True and false positives, and true and false negatives: counts, or sums of weights.
 
@@ -104,6 +103,39 @@ class Confusion(Generic[Value]):
         """Youden's J: recall less the false positive rate."""
         return rates.youden(self.tp, self.fp, self.tn, self.fn)
 
+    @property
+    def jaccard(self) -> Value:
+        """The true positives, as a share of the rows that are positive or predicted so."""
+        return rates.jaccard(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def flagged(self) -> Value:
+        """The number of rows predicted positive, or their weight."""
+        return rates.COUNTS["flagged"].formula(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def flag_rate(self) -> Value:
+        """The share of rows predicted positive."""
+        return rates.flag_rate(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def lift(self) -> Value:
+        """Precision over the share of positives among all rows."""
+        return rates.lift(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def lr_positive(self) -> Value:
+        """The likelihood ratio of a positive prediction: recall over the false positive rate."""
+        return rates.lr_positive(self.tp, self.fp, self.tn, self.fn)
+
+    @property
+    def lr_negative(self) -> Value:
+        """The likelihood ratio of a negative prediction: the miss rate over specificity."""
+        return rates.lr_negative(self.tp, self.fp, self.tn, self.fn)
+
+    sensitivity = tpr = recall
+    ppv = precision
+
     def fbeta(self, beta: float) -> Value:
         """The F score in which recall matters `beta` times as much as precision.
 
@@ -126,13 +158,14 @@ class Confusion(Generic[Value]):
         check_beta(beta)
         return rates.fbeta(self.tp, self.fp, self.tn, self.fn, beta)
 
-    def interval(self, rate: Proportion, level: float = 0.95) -> Interval[Value]:
-        """The Wilson interval of an unweighted rate that is a proportion, such as "recall".
+    def interval(self, rate: WithInterval, level: float = 0.95) -> Interval[Value]:
+        """The confidence interval of an unweighted proportion or likelihood ratio.
 
         Parameters
         ----------
-        rate : {"precision", "recall", "specificity", "fpr", "fnr", "npv", "accuracy"}
-            The rate to give an interval for.
+        rate : str
+            "precision", "recall", "specificity", "fpr", "fnr", "npv", "accuracy", "flag_rate" or
+            "jaccard", for Wilson's interval. "lr_positive" or "lr_negative", for the log method.
         level : float
             The confidence level, between 0 and 1.
 
@@ -148,18 +181,18 @@ class Confusion(Generic[Value]):
         >>> round(interval.low, 2), round(interval.high, 2)
         (0.3, 0.95)
         """
-        proportion = rates.PROPORTIONS[check_choice("rate", rate, rates.PROPORTIONS)]
-        if np.asarray(self.tp).dtype.kind == "f":
-            raise ValueError(
-                "A Wilson interval counts rows, and these are sums of weights. "
-                "Use fastroc.bootstrap, which takes sample_weight."
-            )
-        hits, trials = proportion(self.tp, self.fp, self.tn, self.fn)
-        return wilson_interval(hits, trials, level)
+        name = rates.check_name("rate", rate, (*rates.PROPORTIONS, "lr_positive", "lr_negative"))
+        _, tp, fp, tn, fn = self._fields()
+        if name in rates.PROPORTIONS:
+            check_unweighted(tp, "A Wilson interval")
+            return wilson_interval(*rates.PROPORTIONS[name](tp, fp, tn, fn), level)
+        check_unweighted(tp, "The log method")
+        cells = (tp, fn, fp, tn) if name == "lr_positive" else (fn, tp, tn, fp)
+        return ratio_interval(getattr(self, name), *cells, level)
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """The threshold, counts and rates as columns for a pandas or Polars `DataFrame`."""
-        return as_columns(self, ("threshold", *COUNTS, *RATES))
+        return as_columns(self, ("threshold", *COUNTS, *RATES, "flagged"))
 
     def _fields(self) -> tuple[Any, ...]:
         return self.threshold, self.tp, self.fp, self.tn, self.fn
@@ -186,12 +219,12 @@ class BestConfusion(Confusion[float]):
     Attributes
     ----------
     threshold : float
-        The lowest score that is predicted positive.
+        The last score that is predicted positive.
     tp, fp, tn, fn : int or float
         True and false positives, and true and false negatives: counts, or sums of weights.
     """
 
-    def interval(self, rate: Proportion, level: float = 0.95) -> NoReturn:
+    def interval(self, rate: WithInterval, level: float = 0.95) -> NoReturn:
         """Always raises: an interval that ignores the choice covers too seldom.
 
         Parameters

@@ -1,4 +1,4 @@
-"""Confidence intervals: Wilson's of a rate, and DeLong's of the AUC of unweighted counts."""
+"""Confidence intervals: of a rate, a ratio of rates, and the AUC of unweighted counts."""
 
 import math
 import numbers
@@ -17,6 +17,8 @@ from fastroc._warnings import warn
 from fastroc.ranking.tables import as_columns, format_table, format_value
 
 _ENDS_AND_ERROR = ("low", "high", "standard_error")
+
+Rows = float | np.ndarray
 
 METHODS = ("delong", "logit")
 
@@ -84,7 +86,7 @@ def critical_value(level: float) -> float:
     return -NormalDist().inv_cdf((1 - check_level(level)) / 2)
 
 
-def wilson_interval(hits: float | np.ndarray, trials: float | np.ndarray, level: float) -> Interval:
+def wilson_interval(hits: Rows, trials: Rows, level: float) -> Interval:
     """The Wilson score interval of a proportion. NaN where there are no trials."""
     z = critical_value(level)
     hits, trials = np.asarray(hits, np.float64), np.asarray(trials, np.float64)
@@ -98,6 +100,28 @@ def wilson_interval(hits: float | np.ndarray, trials: float | np.ndarray, level:
         parts = rate, low, high, np.sqrt(spread) / trials
     estimate, low, high, error = parts if hits.ndim else map(float, parts)
     return Interval(estimate, low, high, error, float(level), "wilson")
+
+
+def ratio_interval(
+    ratio: Rows, hits: Rows, misses: Rows, base_hits: Rows, base_misses: Rows, level: float
+) -> Interval:
+    """The interval of a ratio of two proportions, by the log method. NaN if either has no hits."""
+    z = critical_value(level)
+    a, b, c, d = (np.asarray(count, np.float64) for count in (hits, misses, base_hits, base_misses))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        log_error = np.where(a * c > 0, np.sqrt(b / (a * (a + b)) + d / (c * (c + d))), np.nan)
+    reach = np.exp(z * log_error)
+    parts = ratio, ratio / reach, ratio * reach, ratio * log_error
+    estimate, low, high, error = parts if a.ndim else map(float, parts)
+    return Interval(estimate, low, high, error, float(level), "log")
+
+
+def check_unweighted(counts: object, method: str) -> None:
+    if np.asarray(counts).dtype.kind == "f":
+        raise ValueError(
+            f"{method} counts rows, and these are sums of weights. "
+            "Use fastroc.bootstrap, which takes sample_weight."
+        )
 
 
 def auc_variance(counts: Counts, auc: float) -> float:

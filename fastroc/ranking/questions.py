@@ -1,14 +1,18 @@
 """Checks of the arguments of an `Evaluation`'s methods: thresholds, rates and limits."""
 
 import numbers
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastroc._inputs.arrays import as_array, as_column, is_tensor
-from fastroc._inputs.errors import check_choice, refuse_first
+from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.numbers import check_scores
+from fastroc._kernels.summaries import mark_rare_counts
+from fastroc._types import Direction
+from fastroc.labels import rates
+from fastroc.ranking.confusion import Confusion
 
 _NAME = "threshold"
 _PYTHON_NUMBERS = frozenset((int, float))
@@ -43,28 +47,33 @@ def check_thresholds(given: Any, dtype: np.dtype, bfloat16: bool) -> tuple[np.nd
     return shown, rounded if plain.all() else np.where(plain, rounded, shown.astype(object))
 
 
-def round_up(values: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.ndarray]:
-    """The least number of `dtype` at or above each value, and where the type has none.
+def round_inward(
+    values: np.ndarray, dtype: np.dtype, direction: Direction
+) -> tuple[np.ndarray, np.ndarray]:
+    """The first number of `dtype` at or past each value in `direction`, and where there is none.
 
     A score reaches that number exactly when it reaches the value.
     """
-    beyond = np.zeros(len(values), dtype=bool)
     if values.dtype == dtype:
-        return values, beyond
+        return values, np.zeros(len(values), dtype=bool)
     if values.dtype.kind != "O":
         wide = values.astype(np.promote_types(values.dtype, np.float64))
         # Past 2**53 only Python compares an integer with a float exactly.
         large = (np.abs(wide) >= 2.0**53) & np.isfinite(wide)
         values = values.astype(object) if large.any() else wide
+    up = direction == "higher"
     if dtype.kind == "f":
         near = _nearest(values, dtype)
         with np.errstate(over="ignore"):
-            above = np.nextafter(near, dtype.type(np.inf))
-        return np.where(near.astype(values.dtype) < values, above, near), beyond
+            further = np.nextafter(near, dtype.type(np.inf if up else -np.inf))
+        short = (np.less if up else np.greater)(near.astype(values.dtype), values)
+        return np.where(short, further, near), np.zeros(len(values), dtype=bool)
     least, most = (0, 1) if dtype.kind == "b" else (np.iinfo(dtype).min, np.iinfo(dtype).max)
-    beyond = (values > most) | (values == np.inf)
-    inside = np.where(beyond, 0, np.maximum(values, least))
-    return (-(-inside // 1)).astype(dtype), beyond
+    below, above = values < least, values > most
+    inside = np.where(below | above, 0, values)
+    cuts = (-(-inside // 1) if up else inside // 1).astype(dtype)
+    cuts[below], cuts[above] = least, most
+    return cuts, above if up else below
 
 
 class Limit(NamedTuple):
@@ -74,47 +83,93 @@ class Limit(NamedTuple):
     side: int  # 1 for a floor, -1 for a ceiling
     value: float
     slack: float  # by how much it may be missed
+    confidence: float | None = None  # with which a proportion must keep it
 
-    def margin(self, found: np.ndarray) -> np.ndarray:
-        """0 or more where the limit is kept."""
-        return self.side * (found - self.value) + self.slack
+    def margin(self, points: Confusion[np.ndarray]) -> np.ndarray:
+        """0 or more where the limit is kept, and NaN where the rate is undefined."""
+        cells = points.tp, points.fp, points.tn, points.fn
+        found = rates.NAMED[self.name].formula(*cells)
+        with np.errstate(invalid="ignore"):  # An infinite ratio keeps an infinite limit.
+            margin = np.where(found == self.value, 0, self.side * (found - self.value)) + self.slack
+        if self.confidence is not None:
+            hits, trials = rates.PROPORTIONS[self.name](*cells)
+            # A floor on the hits is a ceiling on the misses.
+            hits, most = (hits, self.value) if self.side < 0 else (trials - hits, 1 - self.value)
+            margin[~_bounded_by(hits, trials, most, self.confidence) & (margin == margin)] = -1
+        return margin
 
     def __str__(self) -> str:
-        return f"{self.name} {'>=' if self.side > 0 else '<='} {self.value}"
+        sure = "" if self.confidence is None else f" with {100 * self.confidence:.10g}% confidence"
+        return f"{self.name} {'>=' if self.side > 0 else '<='} {self.value}{sure}"
+
+
+def _bounded_by(hits: np.ndarray, trials: np.ndarray, most: float, confidence: float) -> np.ndarray:
+    """Where Clopper and Pearson's one-sided upper bound on a proportion is at most `most`."""
+    kept = np.full(hits.shape, most >= 1)
+    if 0 < most < 1:
+        mark_rare_counts(hits.ravel(), trials.ravel(), most, 1 - confidence, kept.reshape(-1))
+    return kept
 
 
 def check_rates(values: Any, name: str) -> np.ndarray:
     """One rate or several, as a flat array of their own type."""
     array = as_array(values if np.ndim(values) else np.reshape(values, 1), name)
-    rates = check_scores(as_column(array, name), name)
-    outside = (rates < 0) | (rates > 1)
+    shares = check_scores(as_column(array, name), name)
+    outside = (shares < 0) | (shares > 1)
     if outside.any():
-        refuse_first(name, rates, outside, "{}", "A rate lies between 0 and 1.")
-    return rates
+        refuse_first(name, shares, outside, "{}", "A rate lies between 0 and 1.")
+    return shares
 
 
 def check_budgets(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
     """Flat float64 ceilings on a rate, and by how much each may be missed."""
-    rates = check_rates(values, name)
-    return rates.astype(np.float64), _rounding_slack(rates)
+    shares = check_rates(values, name)
+    return shares.astype(np.float64), _rounding_slack(shares)
 
 
-def check_limits(
-    limits: object, name: str, side: int, rates: Collection[str], counts: Collection[str]
-) -> list[Limit]:
+def check_sizes(values: Any, name: str) -> np.ndarray:
+    """One number of rows or several, as a flat array."""
+    array = as_array(values if np.ndim(values) else np.reshape(values, 1), name)
+    sizes = check_scores(as_column(array, name), name)
+    if (sizes < 0).any():
+        refuse_first(name, sizes, sizes < 0, "{}", "Use 0 or more.")
+    return sizes
+
+
+def check_limits(limits: object, name: str, side: int) -> list[Limit]:
     if limits is None:
         return []
     if not isinstance(limits, Mapping):
         raise ValueError(f"{name} must be a dict such as {{'recall': 0.9}}; got {limits!r}.")
+    checked = []
     for key, limit in limits.items():
-        check_choice(f"A key of {name}", key, (*rates, *counts))
+        rate = rates.check_name(f"A key of {name}", key)
         if not isinstance(limit, numbers.Real) or limit != limit:
             raise ValueError(f"{name}[{key!r}] must be a number; got {limit!r}.")
-        if key in rates and float(limit) > 1:  # As a ceiling, a percentage would limit nothing.
-            raise ValueError(f"{name}[{key!r}] is {limit!r}, but no rate is above 1. 5% is 0.05.")
+        # As a ceiling, a percentage would limit nothing.
+        if float(limit) > (most := rates.NAMED[rate].most):
+            raise ValueError(
+                f"{name}[{key!r}] is {limit!r}, but this rate is never above {most}. 5% is 0.05."
+            )
+        slack = _rounding_slack(limit).item() if rate in rates.RATES else 0.0
+        checked.append(Limit(rate, side, float(limit), slack))
+    return checked
+
+
+def with_confidence(limits: list[Limit], confidence: object) -> list[Limit]:
+    """The limits, of which those on proportions must hold with this confidence."""
+    if not (isinstance(confidence, numbers.Real) and 0.5 < float(confidence) < 1):
+        raise ValueError(
+            f"confidence must lie between 0.5 and 1, such as 0.95; got {confidence!r}."
+        )
+    if not any(limit.name in rates.PROPORTIONS for limit in limits):
+        raise ValueError(
+            "confidence needs a limit, in at_least or at_most, on one of the proportions "
+            f"{', '.join(rates.PROPORTIONS)}."
+        )
     return [
-        Limit(key, side, float(limit), _rounding_slack(limit).item() if key in rates else 0.0)
-        for key, limit in limits.items()
+        limit._replace(confidence=float(confidence)) if limit.name in rates.PROPORTIONS else limit
+        for limit in limits
     ]
 
 
@@ -140,10 +195,10 @@ def _nearest_bfloat16(values: np.ndarray) -> np.ndarray:
     return ((bits + 0x7FFF + ((bits >> 16) & 1)) & 0xFFFF0000).view(np.float32)
 
 
-def _rounding_slack(rates: Any) -> np.ndarray:
+def _rounding_slack(shares: Any) -> np.ndarray:
     """How far each rate may lie from the number that was meant. 0 and 1 are exact."""
-    size = np.abs(np.asarray(rates, np.float64))
+    size = np.abs(np.asarray(shares, np.float64))
     slack = np.minimum(_ROUNDING, _LARGEST_SHARE_OF_ROUNDING * size)
-    if (given := np.asarray(rates)).dtype.char in "ef":  # These round far more on their own.
+    if (given := np.asarray(shares)).dtype.char in "ef":  # These round far more on their own.
         slack = slack + np.spacing(np.minimum(np.abs(given), 1)).astype(np.float64) / 2
     return np.where((size == 0) | (size == 1), 0, slack)
