@@ -59,7 +59,7 @@ def expected_of(p, y, w=None):
 @pytest.mark.parametrize("max_bins", [None, 1000])
 def test_named_numbers(rows, rng, from_logits, max_bins, device):
     (logits, y), w = rows, torch.tensor(rng.integers(0, 4, 300) / 3)
-    y[::7], p = -100, expit(logits.double())
+    y[::7], p = -100, torch.tensor(expit(logits.double().numpy()))
     metric = ours.BinaryMetrics(
         QUESTIONS, from_logits=from_logits, ignore_index=-100, max_bins=max_bins
     )
@@ -143,6 +143,13 @@ def test_an_undefined_number_is_nan_and_the_rest_stand():
         assert all(value.isnan() for value in values.values())
 
 
+def test_named_numbers_plot_by_key(rows):
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    figure, axes = fed(ours.BinaryMetrics(QUESTIONS, from_logits=True), *rows).plot()
+    pyplot.close(figure)
+    assert [line.get_label() for line in axes.lines] == list(QUESTIONS)
+
+
 def test_mistakes_are_refused(rows):
     for metrics in ({}, ["roc_auc"], {1: "roc_auc"}, {"a": "auc"}, {"a": "at"}, {"a": 0.5}):
         with pytest.raises(ValueError, match="metrics"):
@@ -197,7 +204,7 @@ def test_a_collection_logs_each_epoch_in_lightning(rows):
 @pytest.mark.parametrize("from_logits", [None, True])
 def test_curves_are_those_of_torchmetrics(rows, name, from_logits):
     logits, y = rows
-    y[::7], p = -1, expit(logits)
+    y[::7], p = -1, torch.tensor(expit(logits.numpy()))
     preds = logits if from_logits else p
     found = fed(getattr(ours, name)(None, -1, from_logits=from_logits), preds, y).compute()
     expected = fed(getattr(theirs, name)(None, -1), p, y).compute()

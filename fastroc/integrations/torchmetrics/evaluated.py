@@ -46,7 +46,7 @@ class _EvaluatedMetric(BinaryStreamMetric[Result]):
 
     def _warn_if_logits(self, ev: Evaluation) -> None:
         """torchmetrics would apply a sigmoid, so a program written for it must hear of this."""
-        if self.from_logits is None and not _has_probabilities(ev):
+        if self.from_logits is None and not ev._has_probabilities:
             warn(
                 f"{type(self).__name__} was given scores outside [0, 1], so its thresholds are not "
                 "probabilities. Pass from_logits=True for a sigmoid, or False to keep them.",
@@ -101,7 +101,7 @@ class BinaryMetrics(_EvaluatedMetric[dict[str, Tensor]]):
         try:
             value = getattr(ev, question) if isinstance(question, str) else question(ev)
         except (ValueError, ZeroDivisionError) as error:
-            advice = "" if _has_probabilities(ev) else " If preds are logits, see from_logits."
+            advice = "" if ev._has_probabilities else " from_logits=True applies a sigmoid."
             warn(f"{key!r} is undefined on these rows, so it is NaN: {error}{advice}")
             return math.nan
         if not (isinstance(value, numbers.Real) or getattr(value, "ndim", None) == 0):
@@ -201,7 +201,7 @@ class BinaryROC(_BinaryCurve):
 
     def _points(self, ev: Evaluation) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         curve = ev.roc_curve(drop_intermediate=False)
-        if _has_probabilities(ev):
+        if ev._has_probabilities:
             curve.thresholds[0] = 1
         return curve
 
@@ -255,11 +255,6 @@ def _number_names() -> list[str]:
         for name, getter in getters.items()
         if getter and name[0] != "_" and inspect.get_annotations(getter).get("return") is float
     ]
-
-
-def _has_probabilities(ev: Evaluation) -> bool:
-    highest = ev.thresholds if ev.bin_maxima is None else ev.bin_maxima
-    return ev.thresholds.item(-1) >= 0 and highest.item(0) <= 1
 
 
 def _sigmoid(logits: np.ndarray) -> np.ndarray:
