@@ -1,9 +1,12 @@
 """What the plots draw."""
 
+import itertools
+
 import numpy as np
 import pytest
 from matplotlib import pyplot
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from scipy.spatial import KDTree
 
@@ -11,7 +14,7 @@ import fastroc
 from fastroc import plot
 from fastroc.ranking import points as operating_points
 
-CURVE_PLOTS = [plot.roc, plot.precision_recall, plot.det, plot.metrics]
+CURVE_PLOTS = [plot.roc, plot.precision_recall, plot.det, plot.metrics, plot.gains]
 Y, S = [0, 0, 1, 0, 1, 0, 1, 1], [0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8]
 
 
@@ -145,11 +148,81 @@ def test_confusion_matrix_has_true_classes_as_rows(ev, ax):
 
 def test_comparison_has_the_best_on_top(ax):
     result = fastroc.compare(Y, {"worse": np.roll(S, 1), "better": S})
-    plot.comparison(result, ax=ax)
+    plot.comparison(result, ax=ax, differences=False)
     assert [label.get_text() for label in ax.get_yticklabels()] == ["better", "worse"]
     assert ax.yaxis_inverted()
     best = result.intervals["better"]
     assert ax.collections[0].get_segments()[0][:, 0] == pytest.approx([best.low, best.high])
+
+
+def test_comparison_shows_the_paired_difference_from_the_best(ax):
+    worse = np.roll(S, 1)
+    plot.comparison(fastroc.compare(Y, {"worse": worse, "better": S}), ax=ax)
+    gap = fastroc.delong_test(Y, worse, S).difference
+    (segment,) = ax.collections[0].get_segments()
+    assert segment.ravel() == pytest.approx([gap.low, 1, gap.high, 1])
+    alone = plot.comparison(fastroc.compare(Y, {"only": S}), ax=new_axes())
+    assert alone.get_xlabel() == "AUC, with 95% interval"
+
+
+def test_roc_of_a_comparison_with_a_band(ax):
+    low, high = np.array([0.2, 0.6]), np.array([0.7, 1.0])
+    band = [0.1, 0.5], fastroc.Interval(high, low, high, low, 0.95, "bootstrap")
+    plot.roc(fastroc.compare(Y, {"b": np.roll(S, 1), "a": S}), ax=ax, band={"b": band})
+    assert [text.split()[0] for text in legend(ax)] == ["a", "b", "chance"]
+    (shade,) = ax.collections
+    corners = {(0.1, 0.2), (0.1, 0.7), (0.5, 0.6), (0.5, 1.0)}
+    assert set(map(tuple, shade.get_paths()[0].vertices)) == corners
+    assert tuple(shade.get_facecolor()[0, :3]) == to_rgb(ax.lines[1].get_color())
+
+
+def test_gains_are_those_of_top(ev, ax):
+    plot.gains(ev, ax=ax, mark=ev.top(2))
+    shares, found = ax.lines[0].get_xydata().T
+    assert found.tolist() == ev.top(share=shares).recall.tolist()
+    assert legend(ax) == ["Gini 0.625", "threshold 0.7", "chance"]
+
+
+def test_calibration_has_its_bins_and_intervals(ev, ax):
+    plot.calibration(ev, 2, ax=ax)
+    assert ax.lines[-1].get_xydata().ravel() == pytest.approx([0.25, 0.25, 0.65, 0.75])
+    ends = ev.calibration(2).interval()
+    assert ax.collections[0].get_segments()[0][:, 1].tolist() == [ends.low[0], ends.high[0]]
+    assert legend(ax) == ["ECE 0.050", "calibrated"]
+    points = plot.calibration(fastroc.evaluate(Y, range(8), S), ax=new_axes())
+    assert (len(points.lines), len(points.collections), points.get_legend()) == (1, 0, None)
+
+
+@pytest.mark.parametrize("draw", [*CURVE_PLOTS, plot.calibration])
+def test_lines_take_keywords(draw, ev, ax):
+    draw(ev, ax=ax, c="red", ds="steps-mid", marker="x", label="mine")
+    line = next(line for line in ax.lines if line.get_label() == "mine")
+    assert (line.get_color(), line.get_drawstyle(), line.get_marker()) == ("red", "steps-mid", "x")
+
+
+@pytest.mark.parametrize("rows", [8, 30_000])
+@pytest.mark.parametrize("draw", CURVE_PLOTS)
+def test_lower_draws_the_same_in_the_users_units(draw, rows, rng):
+    y = np.arange(rows) % 2
+    s = rng.normal(y)
+    higher = draw(fastroc.evaluate(y, s), ax=new_axes(), mark=0.5)
+    lower = draw(fastroc.evaluate(y, -s, direction="lower"), ax=new_axes(), mark=-0.5)
+    mirror = [-1 if draw is plot.metrics else 1, 1]
+    for first, second in zip(higher.lines, lower.lines, strict=True):
+        np.testing.assert_array_equal(first.get_xydata() * mirror, second.get_xydata())
+    assert "threshold -0.5" in legend(lower)
+
+
+@pytest.mark.parametrize("inches", [2, 3, 8])
+@pytest.mark.parametrize("rarest", [1e-2, 1e-4, 1e-6])
+def test_det_labels_do_not_touch(inches, rarest, ax):
+    ax.figure.set_size_inches(inches, inches)
+    plot.det(fastroc.evaluate([0, 1, 0, 1], [4, 3, 2, 1], [rarest, 1, 1, 1]), ax=ax)
+    pixels(ax)
+    for labels in (ax.get_xticklabels(), ax.get_yticklabels()):
+        boxes = [label.get_window_extent().padded(2) for label in labels]
+        assert len(boxes) >= 2
+        assert not any(a.overlaps(b) for a, b in itertools.pairwise(boxes))
 
 
 def test_makes_a_figure_when_given_no_axes(ev):
@@ -171,6 +244,10 @@ def test_makes_a_figure_when_given_no_axes(ev):
         (lambda ev, ax: plot.confusion_matrix(ev.at([0.2, 0.5]), ax=ax), "one threshold"),
         (lambda ev, ax: plot.confusion_matrix(np.eye(3), "ab", ax=ax), "labels"),
         (lambda ev, ax: plot.comparison(ev, ax=ax), "fastroc.compare"),
+        (lambda ev, ax: plot.calibration(ev, 0, ax=ax), "bins"),
+        (lambda ev, ax: plot.roc(ev, ax=ax, band=ev.roc_auc_interval()), "pair"),
+        (lambda ev, ax: plot.roc(ev, ax=ax, band=(S, ev.roc_auc_interval())), "shape"),
+        (lambda ev, ax: plot.roc({"a": ev, "b": ev}, ax=ax, band=(S, None)), "dict"),
     ],
 )
 def test_bad_arguments_draw_nothing(call, cause, ev, ax):

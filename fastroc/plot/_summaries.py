@@ -1,6 +1,7 @@
-"""Plots of results that are not curves: a confusion matrix, and a comparison of models."""
+"""Plots of results that are not curves: calibration, confusion matrices and comparisons."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,10 +11,65 @@ from fastroc._inputs.arrays import as_array
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.numbers import check_scores
 from fastroc.inference.comparison import Comparison
+from fastroc.plot._lines import Models, draw_chance, draw_line, finish, legend_label, named_models
 from fastroc.plot._shared import axes_or_new, check_type, plain_text
 from fastroc.ranking.confusion import Confusion
+from fastroc.ranking.probabilities import Strategy
 
 _MAX_ANNOTATED_CLASSES = 20
+
+
+def calibration(
+    models: Models,
+    bins: int = 10,
+    strategy: Strategy = "quantile",
+    *,
+    ax: Axes | None = None,
+    **style: Any,
+) -> Axes:
+    """Each bin's rate of positives against its mean score, with 95% intervals if unweighted.
+
+    Probabilities also get the line of perfect calibration, and their expected error in the legend.
+
+    Parameters
+    ----------
+    models : Evaluation, dict of them by name, or Comparison
+        Results of `fastroc.evaluate`, or of `fastroc.compare`.
+    bins : int, default 10
+        The most bins to make.
+    strategy : {"quantile", "uniform"}, default "quantile"
+        As for `Evaluation.calibration`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    **style
+        Keywords of matplotlib's lines, such as `color`, `linestyle` or `label`.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes drawn on.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> ax = calibration(fastroc.evaluate([0, 0, 1, 1], [0.1, 0.6, 0.4, 0.8]), bins=2)
+    """
+    named = named_models(models)
+    tables = [ev.calibration(bins, strategy) for ev in named.values()]
+    ax = axes_or_new(ax)
+    for (name, ev), table in zip(named.items(), tables, strict=True):
+        label = None if name is None else plain_text(name)
+        if not np.isnan(table.expected_error):
+            label = legend_label(name, "ECE", table.expected_error, ev)
+            along = np.r_[0, np.geomspace(1e-12, 1, 600)]  # Enough points for logarithmic axes.
+            draw_chance(ax, along, along if ev.direction == "higher" else 1 - along, "calibrated")
+        scores, rates = table.mean_score, table.positive_rate
+        line = draw_line(ax, scores, rates, style, marker="o", markersize=4, label=label)
+        if not ev.counts.weighted:
+            ends = table.interval()
+            ax.vlines(scores, ends.low, ends.high, colors=line.get_color(), linewidth=1)
+    ax.set(xlabel="Mean score", ylabel="Share of positives")
+    return finish(ax, "best")
 
 
 def confusion_matrix(
@@ -65,8 +121,8 @@ def confusion_matrix(
     return ax
 
 
-def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
-    """Each model's AUC and its interval, with the best on top.
+def comparison(result: Comparison, *, ax: Axes | None = None, differences: bool = True) -> Axes:
+    """Each model's AUC less that of the best, with the paired interval. The best is on top.
 
     Parameters
     ----------
@@ -74,6 +130,8 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
         A result of `fastroc.compare`.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
+    differences : bool, default True
+        False draws each model's own AUC and interval instead, as for a single model.
 
     Returns
     -------
@@ -87,12 +145,24 @@ def comparison(result: Comparison, *, ax: Axes | None = None) -> Axes:
     >>> ax = comparison(fastroc.compare([0, 0, 0, 1, 1, 1], scores))
     """
     check_type(result, "result", Comparison, "fastroc.compare")
-    table = result.to_dict()
-    auc, rows = table["roc_auc"], np.arange(len(table["model"]))
+    names, rows = result.models, np.arange(len(result.models))
     ax = axes_or_new(ax, height=1 + 0.4 * len(rows))
-    ax.errorbar(auc, rows, xerr=(auc - table["low"], table["high"] - auc), fmt="o", capsize=3)
-    ax.set_yticks(rows, map(plain_text, table["model"]))
-    ax.set(xlabel=f"AUC, with {100 * result.level:.10g}% interval", ylim=(len(rows) - 0.5, -0.5))
+    level = f"{100 * result.level:.10g}%"
+    if differences and len(names) > 1:
+        intervals = [result.test(name, result.best).difference for name in names[1:]]
+        ax.axvline(0, color="0.6", linestyle="--", linewidth=1, zorder=1)
+        ax.plot(0, 0, "D", color="0.2")
+        areas = [f"AUC {result.intervals[name].estimate:.4f}" for name in names]
+        ax.secondary_yaxis("right").set_ticks(rows, areas)
+        ax.set_xlabel(f"AUC less the best's, with {level} paired interval")
+        ax.locator_params(axis="x", nbins=4)  # Small differences have long labels.
+    else:
+        intervals = list(result.intervals.values())
+        ax.set_xlabel(f"AUC, with {level} interval")
+    value, low, high = np.array([(each.estimate, each.low, each.high) for each in intervals]).T
+    ax.errorbar(value, rows[-len(value) :], xerr=(value - low, high - value), fmt="o", capsize=3)
+    ax.set_yticks(rows, map(plain_text, names))
+    ax.set_ylim(len(rows) - 0.5, -0.5)
     ax.grid(axis="x", alpha=0.3)
     return ax
 

@@ -12,6 +12,8 @@ import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._inputs.errors import check_choice
+from fastroc._kernels.summaries import sum_counted_losses
+from fastroc._threads import map_parts
 from fastroc._types import Direction, FloatArray
 from fastroc.ranking import points
 from fastroc.ranking.interval import Interval, check_unweighted, wilson_interval
@@ -19,6 +21,8 @@ from fastroc.ranking.tables import as_columns, format_table, format_value
 
 Strategy = Literal["quantile", "uniform"]
 
+_CHUNK = 1 << 16  # Fixed, so that sums round alike on any number of threads.
+_CLIPS = {char: float(np.finfo(char).eps) for char in "efd"}
 _COLUMNS = ("min_score", "max_score", "rows", "positives", "mean_score", "positive_rate")
 
 
@@ -28,11 +32,20 @@ def mean_losses(counts: Counts, scores: np.ndarray, direction: Direction) -> tup
     total = counts.positives + counts.negatives
     if not total:
         return math.nan, math.nan
-    eps = float(np.finfo(scores.dtype if scores.dtype.kind == "f" else np.float64).eps)
-    p = scores.astype(np.float64)
-    ones, zeros = np.diff(ones, prepend=0) / total, np.diff(zeros, prepend=0) / total
-    log = ones * np.log(p.clip(eps, 1 - eps)) + zeros * np.log((1 - p).clip(eps, 1 - eps))
-    return -float(log.sum()), float((ones * (1 - p) ** 2 + zeros * p**2).sum())
+    clip = _CLIPS.get(scores.dtype.char, _CLIPS["d"])
+
+    def add_up(start: int) -> tuple[float, float]:
+        part = slice(start, start + _CHUNK)
+        before = (float(ones[start - 1]), float(zeros[start - 1])) if start else (0.0, 0.0)
+        wide = scores[part] if scores.dtype.char in "fd" else scores[part].astype(np.float64)
+        return sum_counted_losses(wide, ones[part], zeros[part], *before, clip)
+
+    if len(scores) <= _CHUNK:
+        logs, squares = add_up(0)
+    else:
+        sums = map_parts(add_up, range(0, len(scores), _CHUNK))
+        logs, squares = map(math.fsum, zip(*sums, strict=True))
+    return logs / total, squares / total
 
 
 def base_entropy(counts: Counts) -> float:
@@ -137,8 +150,10 @@ def calibration(
     direction: Direction,
     are_probabilities: bool,
 ) -> Calibration:
-    """`counts` has the user's thresholds. Each stands for rows with the mean score in `scores`,
-    which reach as far as `far_ends`."""
+    """The bins between the cuts, of counts whose thresholds are in the user's units.
+
+    The rows of each threshold have their mean in `scores`, and reach as far as `far_ends`.
+    """
     edges = np.unique(np.r_[0, cuts, len(scores)])
     positives, negatives = (np.diff(points.total_of_first(c, edges)) for c in counts[1:3])
     rows, starts = positives + negatives, edges[:-1]

@@ -113,6 +113,11 @@ def test_rates_agree_with_sklearn(weighted, rng):
         "balanced_accuracy": score(metrics.balanced_accuracy_score),
         "mcc": score(metrics.matthews_corrcoef),
         "youden": score(metrics.balanced_accuracy_score, adjusted=True),
+        "jaccard": score(metrics.jaccard_score),
+        "flag_rate": np.average(predicted, weights=w),
+        "lift": score(metrics.precision_score) / np.average(y, weights=w),
+        "lr_positive": score(metrics.class_likelihood_ratios)[0],
+        "lr_negative": score(metrics.class_likelihood_ratios)[1],
     }
     assert {name: getattr(c, name) for name in RATES} == pytest.approx(expected)
     assert c.fbeta(2) == pytest.approx(score(metrics.fbeta_score, beta=2))
@@ -210,15 +215,18 @@ def test_pruned_search_finds_what_a_full_one_does(rows, share, shift, weighted, 
         y, rng.normal(size=rows) + shift * y, rng.random(rows) if weighted else None
     )
     table = ev.at(ev.thresholds).to_dict()
+    minimised = ("fpr", "fnr", "fp", "fn", "flagged", "flag_rate", "lr_negative")
     limits = [
         ({}, {}),
         ({"recall": 0.95}, {}),
         ({}, {"fpr": 0.01}),
         ({"precision": 0.6, "fn": 3}, {"specificity": 0.9}),
         ({"mcc": 0.05}, {"fp": 700}),
+        ({"flag_rate": 0.0101}, {"flagged": 777}),
+        ({"lift": 1.1, "lr_positive": 2}, {"lr_negative": 0.9}),
     ]
-    for metric, (at_least, at_most) in itertools.product((*RATES, *COUNTS), limits):
-        values = table[metric] * (-1.0 if metric in ("fpr", "fnr", "fp", "fn") else 1.0)
+    for metric, (at_least, at_most) in itertools.product((*RATES, *COUNTS, "flagged"), limits):
+        values = table[metric] * (-1.0 if metric in minimised else 1.0)
         for name, limit in at_least.items():
             values[~(table[name] >= limit)] = np.nan
         for name, limit in at_most.items():
