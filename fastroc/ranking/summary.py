@@ -148,7 +148,8 @@ class CurveSummary:
 
     def to_dict(self) -> dict[str, np.ndarray]:
         """One row of summary numbers for a `DataFrame`. Losses of scores outside [0, 1] are NaN."""
-        self._can_read("summary")
+        self._warn_of_bins("summary")
+        self._is_defined("AUC")
         return summary_columns([self])
 
     @overload

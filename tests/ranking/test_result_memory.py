@@ -44,6 +44,7 @@ def test_writing_to_a_result_leaves_its_accumulator_as_it_was(kind, data, restor
     kind.same(acc, kind.fed(data))
 
 
+@pytest.mark.filterwarnings("ignore:Scores were merged")
 def test_tables_and_answers_are_apart_from_their_result():
     for result in freeze.examples().values():
         if hasattr(result, "to_dict"):
