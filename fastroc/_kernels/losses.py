@@ -1,11 +1,15 @@
-"""Sums of the losses of predicted probabilities."""
+"""Passes over predicted probabilities that need no sort: losses, bins and top classes."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import bits_of_float, float_of_bits
-from fastroc._kernels.jit import inner
+from fastroc._kernels.intrinsics import add_to_sum, bits_of_float, float_of_bits, greater, lesser
+from fastroc._kernels.jit import inner, kernel
+from fastroc._kernels.signatures import Float, In, In2D, Out, Out2D
+
+Score = TypeVar("Score", np.float32, np.float64, np.int64)
 
 _FRACTION_BITS = 52
 _ROOT_HALF_BITS = np.float64(math.sqrt(0.5)).view(np.int64).item()
@@ -27,3 +31,87 @@ def log(x: float) -> float:
     even = 2 / 5 + z2 * (2 / 9 + z2 * (2 / 13 + z2 * (2 / 17)))
     # Before AVX-512, vectors convert only 32-bit integers to floats.
     return np.int32(exponent) * _LOG_TWO + (f - s * (f - (z * odd + z2 * even)))
+
+
+@inner
+def is_probability(value: float) -> bool:
+    return (value >= 0) & (value <= 1)
+
+
+@kernel
+def sum_losses(
+    positive: In[np.bool_],
+    probabilities: In[Float],
+    weights: In[np.float64] | None,
+    logarithmic: bool,
+    clip: float,
+) -> float:
+    """The sum of log losses or of squared errors. NaN if any value is no probability."""
+    total, valid = 0.0, True
+    if logarithmic:
+        for row in range(len(positive)):
+            p = np.float64(probabilities[row])
+            valid &= is_probability(p)
+            loss = -log(lesser(greater(p if positive[row] else 1.0 - p, clip), 1.0 - clip))
+            total = add_to_sum(total, loss if weights is None else loss * weights[row])
+    else:
+        for row in range(len(positive)):
+            p = np.float64(probabilities[row])
+            valid &= is_probability(p)
+            error = 1.0 - p if positive[row] else p
+            loss = error * error
+            total = add_to_sum(total, loss if weights is None else loss * weights[row])
+    return total if valid else math.nan
+
+
+@kernel
+def split_rows(
+    ids: In[np.int32], probabilities: In2D[Float], own: Out[np.float64], rest: Out[np.float64]
+) -> float:
+    """Fill in each row's probability of its own class, and the sum of the squares of the rest.
+
+    Returns the furthest that a row's sum lies from 1, or NaN if any value is no probability.
+    """
+    furthest, valid = 0.0, True
+    for row in range(len(ids)):
+        total = squares = 0.0
+        for column in range(probabilities.shape[1]):
+            p = np.float64(probabilities[row, column])
+            valid &= is_probability(p)
+            total = add_to_sum(total, p)
+            squares = add_to_sum(squares, p * p * (column != ids[row]))
+        own[row], rest[row] = probabilities[row, np.uint32(ids[row])], squares
+        furthest = greater(furthest, abs(total - 1.0))
+    return furthest if valid else math.nan
+
+
+@kernel
+def add_to_bins(
+    positive: In[np.bool_], probabilities: In[Float], edges: In[np.float64], bins: Out2D[np.float64]
+) -> bool:
+    """Add to each bin's negatives, positives and sum. Returns whether all are probabilities.
+
+    `edges` has the upper edge of each bin, and is padded with infinity to a power of two.
+    """
+    valid, one = True, np.uint64(1)
+    for row in range(len(positive)):
+        p = np.float64(probabilities[row])
+        valid &= is_probability(p)
+        place, step = np.uint64(0), np.uint64(len(edges)) >> one
+        while step:  # A binary search whose only branch is the same for every row.
+            place += step * np.uint64(edges[place + step - one] < p)
+            step >>= one
+        bins[place, np.uint64(positive[row])] += 1.0
+        bins[place, 2] += p
+    return valid
+
+
+@kernel
+def mark_top_k(ids: In[np.int32], scores: In2D[Score], k: int, hits: Out[np.bool_]) -> None:
+    """Whether fewer than `k` classes beat each row's own. The later column wins a tie."""
+    for row in range(len(ids)):
+        own, ahead = scores[row, np.uint32(ids[row])], 0
+        for column in range(scores.shape[1]):
+            score = scores[row, column]
+            ahead += (score > own) | ((score == own) & (column > ids[row]))
+        hits[row] = ahead < k

@@ -11,11 +11,13 @@ from fastroc._types import ArrayLike, FloatArray, ZeroDivision
 from fastroc._warnings import warn
 from fastroc.labels import checks, counting, rates
 from fastroc.labels.counting import ConfusionCounts
+from fastroc.labels.rates import Rate
 
 _UNDEFINED_WITHOUT = {
     "precision": "predicted positives",
     "recall": "actual positives",
     "f-score": "actual or predicted positives",
+    "jaccard index": "actual or predicted positives",
     "specificity": "actual negatives",
     "false positive rate": "actual negatives",
 }
@@ -47,19 +49,28 @@ class ClassCounts(NamedTuple):
         self, formula: Callable[..., Any], name: str, warns: bool = True
     ) -> float | FloatArray:
         """The rate, with undefined values replaced and then averaged."""
-        values = formula(*self.counts)
-        single = isinstance(values, float)
-        if math.isnan(values) if single else np.isnan(values).any():
-            if self.undefined is None and warns:
-                parts = "rows" if self.average == "samples" else "classes"
-                warn(
-                    f"{name.capitalize()} is ill-defined {'' if single else f'for {parts} '}"
-                    f"with no {_UNDEFINED_WITHOUT[name]}, and is set to 0. "
-                    "Choose another value with zero_division."
-                )
-            filler = self.undefined or 0.0
-            values = filler if single else np.nan_to_num(values, nan=filler)
-        return values if single or self.average is None else _mean(values, self.mean_weights)
+        parts = "rows" if self.average == "samples" else "classes"
+        values = fill_undefined(formula(*self.counts), name, self.undefined, warns, parts)
+        if isinstance(values, float) or self.average is None:
+            return values
+        return mean(values, self.mean_weights)
+
+
+def fill_undefined(
+    values: Rate, name: str, undefined: float | None, warns: bool, parts: str
+) -> Rate:
+    """With `undefined` in place of NaN. An array has a value for each of its `parts`."""
+    single = isinstance(values, float)
+    if not (math.isnan(values) if single else np.isnan(values).any()):
+        return values
+    if undefined is None and warns:
+        warn(
+            f"{name.capitalize()} is ill-defined {'' if single else f'for {parts} '}"
+            f"with no {_UNDEFINED_WITHOUT[name]}, and is set to 0. "
+            "Choose another value with zero_division."
+        )
+    filler = undefined or 0.0
+    return filler if single else np.nan_to_num(values, nan=filler)
 
 
 def count_for_average(
@@ -90,7 +101,7 @@ def count_for_average(
         right, wrong = map(float, counting.right_and_wrong(predictions))
         return ClassCounts(ConfusionCounts(right, wrong, math.nan, wrong), average, undefined)
     else:
-        counts = _multiclass_counts(predictions, labels)
+        counts = counting.of_labels(*counting.class_counts(predictions), labels)
     mean_weights = None
     if average == "micro":
         counts = ConfusionCounts(*(each.sum().item() for each in counts))
@@ -111,25 +122,10 @@ def _binary_counts(predictions: checks.Predictions, pos_label: object) -> Confus
     return ConfusionCounts(*(each.item(place) for each in counts))
 
 
-def _multiclass_counts(
-    predictions: checks.Predictions, labels: ArrayLike | None
-) -> ConfusionCounts:
-    classes, counts = counting.class_counts(predictions)
-    if not counts.tp.any():  # The support of scikit-learn is float64 when no row is right.
-        counts = ConfusionCounts(*(each.astype(np.float64) for each in counts))
-    if labels is None:
-        return counts
-    places = checks.places_of_labels(classes.tolist(), checks.check_labels(labels))
-    return ConfusionCounts(*(each[places] for each in counting.with_absent_class(counts)))
-
-
 def _multilabel_counts(
     predictions: checks.Predictions, labels: ArrayLike | None, by_row: bool
 ) -> ConfusionCounts:
-    (true, pred), weights = checks.check_indicators(predictions), predictions.weights
-    if labels is not None:
-        columns = checks.check_column_numbers(labels, true.shape[1])
-        true, pred = true[:, columns], pred[:, columns]
+    (true, pred), weights = checks.chosen_indicators(predictions, labels), predictions.weights
     if not by_row:
         return counting.indicator_counts(true, pred, weights, axis=0)
     counts = counting.indicator_counts(true, pred, None, axis=1)
@@ -139,7 +135,7 @@ def _multilabel_counts(
     )
 
 
-def _mean(values: np.ndarray, weights: np.ndarray | None) -> float:
+def mean(values: np.ndarray, weights: np.ndarray | None) -> float:
     """Over the values that are not NaN; a plain mean if their weights are all zero."""
     defined = ~np.isnan(values)
     values = values[defined]

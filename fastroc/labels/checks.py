@@ -110,11 +110,20 @@ def check_indicators(predictions: Predictions, *, keep_values: bool = False) -> 
     return (true, pred) if sparse is None else (sparse(true), sparse(pred))
 
 
+def chosen_indicators(predictions: Predictions, labels: ArrayLike | None) -> tuple[Any, Any]:
+    """`check_indicators`, with only the columns that `labels` numbers."""
+    true, pred = check_indicators(predictions)
+    if labels is None:
+        return true, pred
+    columns = _check_column_numbers(labels, true.shape[1])
+    return true[:, columns], pred[:, columns]
+
+
 def check_labels(labels: ArrayLike) -> list[Any]:
     return as_column(as_array(labels, "labels"), "labels").tolist()
 
 
-def check_column_numbers(labels: ArrayLike, columns: int) -> list[int]:
+def _check_column_numbers(labels: ArrayLike, columns: int) -> list[int]:
     chosen = check_labels(labels)
     if not all(label in range(columns) for label in chosen):
         raise ValueError(
@@ -122,6 +131,11 @@ def check_column_numbers(labels: ArrayLike, columns: int) -> list[int]:
             f"got {reprlib.repr(chosen)}."
         )
     return [int(label) for label in chosen]
+
+
+def check_whole_number(name: str, value: object, least: int) -> None:
+    if not isinstance(value, numbers.Integral) or int(value) < least:
+        raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
 
 
 def check_warn_for(warn_for: object) -> None:

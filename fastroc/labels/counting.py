@@ -13,11 +13,14 @@ from fastroc._inputs.classes import places_among
 from fastroc._inputs.factorize import extremes, look_up
 from fastroc._kernels.confusion import count_cells, count_classes, count_ones
 from fastroc._threads import map_contiguous, map_parts, row_slices
+from fastroc._types import ArrayLike
 from fastroc.labels.checks import (
     Predictions,
     check_indicators,
+    check_labels,
     check_some_are_true,
     encode_together,
+    places_of_labels,
 )
 
 # Checking this many rows first spares labels other than 0 and 1 a wasted pass over all rows.
@@ -81,6 +84,18 @@ def with_absent_class(counts: ConfusionCounts) -> ConfusionCounts:
     return ConfusionCounts(*map(np.append, counts, absent))
 
 
+def of_labels(
+    classes: np.ndarray, counts: ConfusionCounts, labels: ArrayLike | None
+) -> ConfusionCounts:
+    """The counts of `labels`, or of all classes, in the dtype that scikit-learn gives them."""
+    if not counts.tp.any():  # That is float64 when no row is right.
+        counts = ConfusionCounts(*(each.astype(np.float64) for each in counts))
+    if labels is None:
+        return counts
+    places = places_of_labels(classes.tolist(), check_labels(labels))
+    return ConfusionCounts(*(each[places] for each in with_absent_class(counts)))
+
+
 def count_matrix(predictions: Predictions, labels: list[Any] | None) -> np.ndarray:
     """The confusion matrix of `labels`, or of all classes. Integer weights give integer cells."""
     true, pred, weights, _ = predictions
@@ -106,7 +121,7 @@ def indicator_counts(
     true: Any, pred: Any, weights: np.ndarray | None, axis: int
 ) -> ConfusionCounts:
     """Bool matrices, dense or sparse, summed along `axis`. Weights go with axis 0."""
-    hits = true & pred if isinstance(true, np.ndarray) else true.multiply(pred)
+    hits = in_both(true, pred)
     tp, fp, fn = (_sums(marks, weights, axis) for marks in (hits, pred > true, true > pred))
     if weights is None:
         return ConfusionCounts(tp, fp, true.shape[axis] - tp - fp - fn, fn)
@@ -115,6 +130,11 @@ def indicator_counts(
     # Summed in the order of a column's own sum, so that a full column leaves exactly nothing.
     negatives = weights.cumsum(dtype=np.float64)[-1] - _sums(true, weights, axis)
     return ConfusionCounts(tp, fp, np.maximum(negatives - fp, 0), fn)
+
+
+def in_both(true: Any, pred: Any) -> Any:
+    """The cells that two bool matrices, dense or sparse, both mark."""
+    return true & pred if isinstance(true, np.ndarray) else true.multiply(pred)
 
 
 def right_and_wrong(predictions: Predictions) -> tuple[Any, Any]:

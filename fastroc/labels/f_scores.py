@@ -1,4 +1,4 @@
-"""F-scores of predicted labels: for one class, each, or on average."""
+"""F-scores and the Jaccard index of predicted labels: for one class, each, or on average."""
 
 from typing import Any, Unpack, overload
 
@@ -212,3 +212,57 @@ def precision_recall_fscore_support(
         counted.fbeta(beta, "f-score" in warn_for),
         counted.counts.tp + counted.counts.fn if average is None else None,
     )
+
+
+@overload
+def jaccard_score(
+    y_true: ArrayLike, y_pred: ArrayLike, *, average: RateAverage = ..., **kw: Unpack[RateOptions]
+) -> float: ...
+@overload
+def jaccard_score(
+    y_true: ArrayLike, y_pred: ArrayLike, *, average: None, **kw: Unpack[RateOptions]
+) -> FloatArray: ...
+@untraced
+def jaccard_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: object = 1,
+    average: RateAverage | None = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> float | FloatArray:
+    """The intersection over union of actual and predicted positives: TP / (TP + FP + FN).
+
+    Parameters
+    ----------
+    y_true : array-like of shape (n,) or (n, k)
+        True labels, or a dense or sparse matrix of 0 and 1.
+    y_pred : array-like
+        Predicted labels, in the shape of `y_true`.
+    labels : array-like, optional
+        The classes to score, in this order. By default all, sorted.
+    pos_label : label
+        The class that `average="binary"` scores.
+    average : {"binary", "micro", "macro", "weighted", "samples"} or None
+        How classes are combined: see `precision_recall_fscore_support`.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more.
+    zero_division : {"warn", 0, 1, nan}
+        The value where the denominator is 0. "warn" gives 0 with a warning.
+
+    Returns
+    -------
+    float or ndarray of shape (k,)
+        One value, or with `average=None` one for each class.
+
+    Examples
+    --------
+    >>> jaccard_score([0, 1, 1, 1], [0, 1, 1, 0])
+    0.6666666666666666
+    """
+    counted = count_for_average(
+        y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+    )
+    return counted.rate(rates.jaccard, "jaccard index")
