@@ -1,16 +1,16 @@
 """Metrics of predicted labels, against scikit-learn."""
 
 import inspect
-import warnings
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from hypothesis import strategies as st
 from scipy import sparse
 from sklearn import metrics as sk
 
 import fastroc
+from tests.containers import CONTAINERS, PRED, TEXT_ONLY, WORDS, W, Y, each
+from tests.drop_ins import assert_drop_in, assert_same, assert_same_signature, pick, seeds
 
 AVERAGED = [
     "precision_score",
@@ -18,8 +18,11 @@ AVERAGED = [
     "f1_score",
     "fbeta_score",
     "precision_recall_fscore_support",
+    "jaccard_score",
 ]
 OVERALL = ["confusion_matrix", "accuracy_score", "balanced_accuracy_score", "matthews_corrcoef"]
+OVERALL += ["cohen_kappa_score"]
+TABLES = ["multilabel_confusion_matrix", "classification_report"]
 SPELLINGS = [
     np.array([0, 1, 2, 3]),
     np.array([1, 0, 2, 3], np.uint8),
@@ -35,43 +38,16 @@ OPTIONS = {
     "beta": [0, 0.5, 1, 3.0, np.inf],
     "warn_for": [("precision", "recall", "f-score"), (), ["recall"], {"f-score"}],
     "adjusted": [False, True],
+    "weights": [None, "linear", "quadratic"],
+    "replace_undefined_by": [np.nan, np.nan, -1.0, 0.5, 0.5, 1.5],
+    "samplewise": [False, False, True],
+    "digits": [0, 1, 2, 2, 2, 4, 17],
+    "output_dict": [False, False, True],
+    "target_names": [None, None, None, ["a", "b"], np.array(["x", "a rather long name", "é"])],
 }
 
 
-def outcome(function, *args, **kwargs):
-    """The result or the kind of refusal, and the names of the warnings."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        try:
-            result = function(*args, **kwargs)
-        except ValueError:
-            return ValueError, []
-    # Where NumPy warns of scikit-learn's division by zero, fastroc warns in its own words.
-    names = [w.category.__name__.replace("Runtime", "UndefinedMetric") for w in caught]
-    if function.__module__.startswith("fastroc"):
-        assert all(w.filename == __file__ for w in caught)
-    return result, sorted(names)
-
-
-def assert_same(ours, theirs):
-    assert type(ours) is type(theirs)
-    if isinstance(theirs, tuple):
-        for pair in zip(ours, theirs, strict=True):
-            assert_same(*pair)
-    elif isinstance(theirs, float | np.ndarray):
-        np.testing.assert_allclose(ours, theirs, rtol=1e-12, atol=1e-12, strict=True)
-    else:
-        assert ours == theirs
-
-
-def assert_drop_in(name, *args, **kwargs):
-    assert_same(*(outcome(getattr(library, name), *args, **kwargs) for library in (fastroc, sk)))
-
-
 def random_options(rng, name, rows, labels):
-    def pick(options):
-        return options[rng.integers(len(options))]
-
     weights = [
         None,
         None,
@@ -86,26 +62,20 @@ def random_options(rng, name, rows, labels):
         "pos_label": labels[:3].tolist(),
         "normalize": [True, False] if name == "accuracy_score" else [None, "true", "pred", "all"],
     }
+    if name == "jaccard_score":
+        choices["zero_division"] = ["warn", 0, 1.0]
+    if name == "classification_report":  # Sums that round must still give the same text.
+        weights += [rng.random(rows), rng.integers(1, 4, rows) / 10]
     parameters = inspect.signature(getattr(sk, name)).parameters
-    return {key: pick(options) for key, options in choices.items() if key in parameters}
+    return {key: pick(rng, options) for key, options in choices.items() if key in parameters}
 
 
-seeds = st.integers(0, 2**32).map(np.random.default_rng)
-
-
-@pytest.mark.parametrize("name", AVERAGED + OVERALL)
+@pytest.mark.parametrize("name", AVERAGED + OVERALL + TABLES)
 def test_signature_is_that_of_scikit_learn(name):
-    ours, theirs = (
-        [
-            (p.name, p.kind, p.default)
-            for p in inspect.signature(getattr(library, name)).parameters.values()
-        ]
-        for library in (fastroc, sk)
-    )
-    assert ours == theirs
+    assert_same_signature(name)
 
 
-@pytest.mark.parametrize("name", AVERAGED + OVERALL)
+@pytest.mark.parametrize("name", AVERAGED + OVERALL + TABLES)
 @settings(max_examples=120)
 @given(rng=seeds)
 def test_one_label_a_row_agrees_with_scikit_learn(name, rng):
@@ -114,7 +84,7 @@ def test_one_label_a_row_agrees_with_scikit_learn(name, rng):
     assert_drop_in(name, true, pred, **random_options(rng, name, rows, spelling))
 
 
-@pytest.mark.parametrize("name", [*AVERAGED, "accuracy_score"])
+@pytest.mark.parametrize("name", [*AVERAGED, *TABLES, "accuracy_score"])
 @given(rng=seeds)
 def test_indicator_matrices_agree_with_scikit_learn(name, rng):
     shape = (rng.choice([1, 3, 9]), rng.integers(2, 5))
@@ -131,7 +101,7 @@ def test_indicator_matrices_agree_with_scikit_learn(name, rng):
         for _ in "tp"
     )
     options = random_options(rng, name, shape[0], np.arange(shape[1] + (rng.random() < 0.1)))
-    if options["sample_weight"] is not None and options.get("average", "") is None:
+    if options["sample_weight"] is not None and options.get("average") is None:
         # With whole weights and no label set at all, scikit-learn's support alone turns int64.
         options["sample_weight"] = options["sample_weight"] * 1.0
     assert_drop_in(name, true, pred, **options)
@@ -143,7 +113,7 @@ def test_long_inputs_agree_on_any_number_of_threads(rng, classes, weighted):
     true = rng.integers(0, classes, 140_000)
     pred = np.where(rng.random(len(true)) < 0.6, true, rng.integers(0, classes, len(true)))
     options = {"sample_weight": rng.random(len(true)) if weighted else None}
-    for name in [*OVERALL, "precision_recall_fscore_support"]:
+    for name in [*OVERALL, *TABLES, "precision_recall_fscore_support"]:
         with fastroc.threads(1):
             alone = getattr(fastroc, name)(true, pred, **options)
         with fastroc.threads(3):
@@ -233,6 +203,12 @@ def test_matrices_of_signs_are_compared_but_not_counted():
         ("accuracy_score", np.eye(2), [["a", "b"], ["a", "b"]], {}, "0 and 1"),
         ("accuracy_score", np.ones((2, 2, 2)), np.ones((2, 2, 2)), {}, "shape"),
         ("accuracy_score", [0, 1], [0, 1], {"normalize": "all"}, "True or False"),
+        ("cohen_kappa_score", [0, 1], [0, 0.5], {}, "y2 has a continuous value .* position 1"),
+        ("cohen_kappa_score", [0, 1], [0], {}, "y2 has 1 rows but y1 has 2"),
+        ("cohen_kappa_score", [0, 1], [0, 1], {"weights": "cubic"}, "weights must be"),
+        ("classification_report", [0, 1], [0, 1], {"digits": -1}, "digits"),
+        ("classification_report", [0, 1], [0, 1], {"target_names": ["a"]}, "1 names for 2"),
+        ("multilabel_confusion_matrix", [0, 1], [0, 1], {"samplewise": True}, "samplewise"),
         ("confusion_matrix", [0, 1], [0, 1], {"normalize": True}, "normalize must be"),
         ("confusion_matrix", [0, 1], [0, 1], {"labels": []}, "At least one"),
         ("confusion_matrix", [0, 0], [0, 1], {"labels": [1]}, "At least one"),
@@ -261,3 +237,37 @@ def test_negative_weights_are_refused():
 def test_full_rows_and_columns_overflow_no_count(container, average, side):
     full = container(np.ones((side, side), bool))
     assert_drop_in("precision_recall_fscore_support", full, full, average=average)
+
+
+@pytest.mark.parametrize("of_true", ["?", "u1", "i8", "f4"])
+@pytest.mark.parametrize("of_pred", ["?", "i4", "f8"])
+@pytest.mark.parametrize("weights", [None, [1, 0, 2]])
+def test_the_report_spells_classes_as_they_were_given(of_true, of_pred, weights):
+    for true, pred in [([0, 1, 1], [0, 1, 0]), ([1, 1, 1], [0, 1, 1]), ([0, 1, 1], [0, 1, 2])]:
+        columns = np.array(true, of_true), np.array(pred, of_pred)
+        assert_drop_in("classification_report", *columns, sample_weight=weights)
+
+
+@each(CONTAINERS | TEXT_ONLY)
+def test_tables_of_any_container(wrap):
+    true, pred = WORDS[Y].astype(object), WORDS[PRED].astype(object)
+    if wrap in CONTAINERS.values():
+        true, pred = Y, PRED
+    for name in [*TABLES, "cohen_kappa_score"]:
+        found = getattr(fastroc, name)(wrap(true), wrap(pred), sample_weight=W)
+        assert_same(found, getattr(sk, name)(true, pred, sample_weight=W))
+
+
+def test_target_names_may_be_the_keys_of_a_dict():
+    assert_drop_in("classification_report", Y, PRED, target_names={"no": 0, "yes": 1}.keys())
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_kappa_ignores_the_scale_of_weights(scale):
+    found = fastroc.cohen_kappa_score(Y, PRED, sample_weight=W * scale)
+    assert found == pytest.approx(sk.cohen_kappa_score(Y, PRED, sample_weight=W))
+
+
+def test_whole_weights_give_whole_tables_of_rows():
+    options = {"samplewise": True, "sample_weight": [2, 0, 3]}
+    assert_drop_in("multilabel_confusion_matrix", np.eye(3), np.tri(3), **options)
