@@ -1,24 +1,42 @@
 """Passes over predicted probabilities that need no sort: losses, bins and top classes."""
 
 import math
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
+from numba import types
 
-from fastroc._kernels.intrinsics import add_to_sum, bits_of_float, float_of_bits, greater, lesser
+from fastroc._kernels.intrinsics import (
+    add_to_sum,
+    bits_of_float,
+    float_of_bits,
+    greater,
+    intrinsic,
+    lesser,
+)
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import Float, In, In2D, Out, Out2D
 
 Score = TypeVar("Score", np.float32, np.float64, np.int64)
 
+GRID_STEPS = 1024  # A power of two, so that scaling by it is exact.
+# A product of four is rounded by 3e-16 at most, which is 1e-14 of this.
+_LEAST_LOSS_OF_FOUR = 0.03
 _FRACTION_BITS = 52
 _ROOT_HALF_BITS = np.float64(math.sqrt(0.5)).view(np.int64).item()
 _LOG_TWO = math.log(2)
 
 
+@intrinsic
+def always_inline(typing_context: Any) -> Any:
+    """Copy the function that calls this into each use. A loop with a call cannot vectorise."""
+    return types.void(), lambda _, builder, *__: builder.function.attributes.add("alwaysinline")
+
+
 @inner
 def log(x: float) -> float:
     """The logarithm of a positive, normal float64, within 2 ulp. `math.log` does not vectorise."""
+    always_inline()
     # x = 2**exponent * (1 + f), where 1 + f lies within a factor of sqrt(2) of 1.
     bits = bits_of_float(x)
     exponent = (bits - _ROOT_HALF_BITS) >> _FRACTION_BITS
@@ -38,6 +56,36 @@ def is_probability(value: float) -> bool:
     return (value >= 0) & (value <= 1)
 
 
+@inner
+def likelihood(
+    positive: In[np.bool_], probabilities: In[Float], row: int, clip: float
+) -> tuple[float, bool]:
+    """The clipped probability of a row's own class, and whether it was a probability."""
+    always_inline()
+    p = np.float64(probabilities[np.uint64(row)])
+    own = p if positive[np.uint64(row)] else 1.0 - p
+    return lesser(greater(own, clip), 1.0 - clip), is_probability(p)
+
+
+@inner
+def sum_logs_by_fours(
+    positive: In[np.bool_], probabilities: In[Float], clip: float
+) -> tuple[float, int]:
+    """The log loss of leading rows, with one logarithm for four of them, and how many they are.
+
+    None are, if a value is no probability or the loss is so small that rounding would show.
+    """
+    quarter, total, valid = len(positive) >> 2, 0.0, True
+    for row in range(quarter):
+        a, valid_a = likelihood(positive, probabilities, row, clip)
+        b, valid_b = likelihood(positive, probabilities, row + quarter, clip)
+        c, valid_c = likelihood(positive, probabilities, row + 2 * quarter, clip)
+        d, valid_d = likelihood(positive, probabilities, row + 3 * quarter, clip)
+        valid &= valid_a & valid_b & valid_c & valid_d
+        total = add_to_sum(total, -log((a * b) * (c * d)))
+    return (total, 4 * quarter) if valid and total > _LEAST_LOSS_OF_FOUR * quarter else (0.0, 0)
+
+
 @kernel
 def sum_losses(
     positive: In[np.bool_],
@@ -47,13 +95,15 @@ def sum_losses(
     clip: float,
 ) -> float:
     """The sum of log losses or of squared errors. NaN if any value is no probability."""
-    total, valid = 0.0, True
+    total, done, valid = 0.0, 0, True
     if logarithmic:
-        for row in range(len(positive)):
-            p = np.float64(probabilities[row])
-            valid &= is_probability(p)
-            loss = -log(lesser(greater(p if positive[row] else 1.0 - p, clip), 1.0 - clip))
-            total = add_to_sum(total, loss if weights is None else loss * weights[row])
+        if weights is None:
+            total, done = sum_logs_by_fours(positive, probabilities, clip)
+        for row in range(done, len(positive)):
+            own, is_valid = likelihood(positive, probabilities, row, clip)
+            valid &= is_valid
+            loss = -log(own)
+            total = add_to_sum(total, loss if weights is None else loss * weights[np.uint64(row)])
     else:
         for row in range(len(positive)):
             p = np.float64(probabilities[row])
@@ -87,23 +137,30 @@ def split_rows(
 
 @kernel
 def add_to_bins(
-    positive: In[np.bool_], probabilities: In[Float], edges: In[np.float64], bins: Out2D[np.float64]
+    positive: In[np.bool_],
+    probabilities: In[Float],
+    edges: In[np.float64],
+    first_bins: In[np.uint64],
+    bins: Out2D[np.float64],
 ) -> bool:
     """Add to each bin's negatives, positives and sum. Returns whether all are probabilities.
 
-    `edges` has the upper edge of each bin, and is padded with infinity to a power of two.
+    `first_bins` has the bin of each multiple of `1 / GRID_STEPS`, up to the first beyond 1. Few
+    steps hold one of the `edges` between bins, so most rows need no search.
     """
-    valid, one = True, np.uint64(1)
+    one = np.uint64(1)
     for row in range(len(positive)):
         p = np.float64(probabilities[row])
-        valid &= is_probability(p)
-        place, step = np.uint64(0), np.uint64(len(edges)) >> one
-        while step:  # A binary search whose only branch is the same for every row.
-            place += step * np.uint64(edges[place + step - one] < p)
-            step >>= one
-        bins[place, np.uint64(positive[row])] += 1.0
-        bins[place, 2] += p
-    return valid
+        if not is_probability(p):
+            return False
+        step = np.uint32(p * GRID_STEPS)
+        low, high = first_bins[step], first_bins[step + one]
+        while low < high:
+            middle = (low + high) >> one
+            low, high = (middle + one, high) if edges[middle] < p else (low, middle)
+        bins[low, np.uint64(positive[row])] += 1.0
+        bins[low, 2] += p
+    return True
 
 
 @kernel

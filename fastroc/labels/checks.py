@@ -133,9 +133,10 @@ def _check_column_numbers(labels: ArrayLike, columns: int) -> list[int]:
     return [int(label) for label in chosen]
 
 
-def check_whole_number(name: str, value: object, least: int) -> None:
+def check_whole_number(name: str, value: object, least: int) -> int:
     if not isinstance(value, numbers.Integral) or int(value) < least:
         raise ValueError(f"{name} must be a whole number, {least} or more; got {value!r}.")
+    return int(value)
 
 
 def check_warn_for(warn_for: object) -> None:

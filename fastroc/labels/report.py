@@ -1,6 +1,6 @@
 """The table of precision, recall and F1 for each class, as text or as a dict."""
 
-from collections.abc import Mapping, MappingView
+from collections.abc import KeysView, Mapping, ValuesView
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack, overload
 
 import numpy as np
@@ -206,8 +206,8 @@ def _names(
     shown = classes if chosen is None else chosen
     if target_names is None:
         return list(map(str, shown))
-    if isinstance(target_names, Mapping | MappingView):
-        target_names = list(target_names)  # type: ignore[call-overload]
+    if isinstance(target_names, Mapping | KeysView | ValuesView):
+        target_names = list(target_names)
     names = as_column(as_array(target_names, "target_names"), "target_names").tolist()
     if len(names) != len(shown):
         problem = f"target_names has {len(names)} names for {len(shown)} classes."

@@ -10,7 +10,7 @@ from fastroc._inputs.columns import positive_cells
 from fastroc._inputs.errors import check_choice, check_flag
 from fastroc._inputs.positives import one_against_another
 from fastroc._inputs.tracing import untraced
-from fastroc._kernels.losses import add_to_bins, split_rows, sum_losses
+from fastroc._kernels.losses import GRID_STEPS, add_to_bins, split_rows, sum_losses
 from fastroc._types import ArrayLike, FloatArray
 from fastroc._warnings import warn
 from fastroc.labels.checks import check_whole_number
@@ -158,8 +158,9 @@ def calibration_curve(
     """
     check_choice("strategy", strategy, ("uniform", "quantile"))
     rows = read_rows(y_true, y_prob, None, "y_prob")
-    bins = math.ceil(len(rows.scores) ** (1 / 3)) if n_bins == "cube_root" else n_bins
-    check_whole_number("n_bins", bins, 1)
+    if isinstance(n_bins, str) and n_bins == "cube_root":
+        n_bins = math.ceil(len(rows.scores) ** (1 / 3))
+    bins = check_whole_number("n_bins", n_bins, 1)
     positive = rows.positives(pos_label, one_against_another)
     inner = np.linspace(0, 1, bins + 1)[1:-1]
     if strategy == "quantile" and bins > 1:
@@ -168,12 +169,12 @@ def calibration_curve(
         if not 0 <= ordered[0] <= ordered[-1] <= 1:
             rows.refuse_improbable()
         inner = np.percentile(ordered, 100 * inner, overwrite_input=True)
-    edges = np.full(1 << len(inner).bit_length(), np.inf)
-    edges[: len(inner)] = inner
+    edges = inner.astype(np.float64, copy=False)
+    first_bins = edges.searchsorted(np.arange(GRID_STEPS + 2) / GRID_STEPS).astype(np.uint64)
 
     def count(positive: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
         sums = np.zeros((bins, 3))
-        if not add_to_bins(positive, probabilities, edges, sums):
+        if not add_to_bins(positive, probabilities, edges, first_bins, sums):
             sums[0] = np.nan
         return sums
 
@@ -217,7 +218,7 @@ def _sorted(labels: ArrayLike) -> np.ndarray:
 def _loss_of_two(rows: ScoredRows, positive: np.ndarray, logarithmic: bool) -> float:
     clip = rows.epsilon()
     columns = (positive, np.bool_), (rows.scores, rows.float_type), (rows.weights, np.float64)
-    total = math.fsum(map_blocks(lambda *block: sum_losses(*block, logarithmic, clip), *columns))
+    total = math.fsum(map_blocks(lambda y, p, w: sum_losses(y, p, w, logarithmic, clip), *columns))
     if math.isnan(total):
         rows.refuse_improbable()
     return total

@@ -52,12 +52,14 @@ def top_k_accuracy_score(
     >>> top_k_accuracy_score([0, 1, 2, 2], [[5, 3, 2], [5, 3, 2], [5, 3, 2], [1, 2, 7]])
     0.75
     """
-    check_whole_number("k", k, 1)
+    k = check_whole_number("k", k, 1)
     check_flag("normalize", normalize)
     rows = read_rows(y_true, y_score, sample_weight, "y_score")
     ids = rows.class_ids(labels)
     if rows.scores.shape[1:] == (2,):
-        raise ValueError("Two classes take one score a row. Pass that of the greater, y_score[:, 1].")
+        raise ValueError(
+            "Two classes take one score a row. Pass that of the greater, y_score[:, 1]."
+        )
     check_scores(rows.scores)
     if k >= rows.classes:
         warn(f"With k={k} and {rows.classes} classes, every row is right whatever its scores.")
@@ -66,7 +68,7 @@ def top_k_accuracy_score(
         threshold = 0.5 if rows.scores.min() >= 0 and rows.scores.max() <= 1 else 0
         hits = (rows.scores > threshold) == ids
     else:
-        hits = _in_top_k(rows, ids, int(k))
+        hits = _in_top_k(rows, ids, k)
     if rows.weights is None:
         return int(np.count_nonzero(hits)) / (len(hits) if normalize else 1)
     right = (rows.weights * hits).sum(dtype=np.float64)

@@ -98,6 +98,13 @@ def test_the_logarithm_is_within_two_ulp(rng):
         assert abs(loss + math.log(p)) <= 2 * math.ulp(loss)
 
 
+@pytest.mark.parametrize("doubt", [1e-2, 1e-6, 1e-14])
+def test_a_tiny_log_loss_keeps_its_digits(rng, doubt):
+    p = 1 - doubt * rng.random(1001)
+    loss = fastroc.log_loss(np.ones(len(p)), p, labels=[0, 1])
+    assert loss == pytest.approx(-np.log(p.clip(0, 1 - 2.0**-52)).mean(), rel=1e-13, abs=0)
+
+
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
 def test_certain_mistakes_are_clipped_by_the_dtype(dtype):
     expected = -math.log(np.finfo(dtype).eps)
@@ -115,7 +122,7 @@ def test_float32_is_summed_in_float64(name, shape):
 
 @given(rng=seeds)
 def test_quantiles_of_float32_make_the_same_bins(rng):
-    p = rng.random(len(Y), np.float32).round(pick(rng, [1, 2, 7]))
+    p = rng.random(len(Y), np.float32).round(pick(rng, [1, 2, 7])) ** pick(rng, [1, 30])
     assert_drop_in("calibration_curve", Y, p, n_bins=rng.integers(1, 40), strategy="quantile")
 
 
