@@ -89,6 +89,10 @@ def multiclass(rows: int, classes: int = 100) -> Data:
     return Data(y, odds / odds.sum(axis=1, keepdims=True))
 
 
+def ten_classes(rows: int) -> Data:
+    return multiclass(rows, 10)
+
+
 def grouped(rows: int) -> Data:
     return replace(binary(rows), other=np.random.default_rng(1).integers(0, rows // 50, rows))
 

@@ -6,6 +6,8 @@ from sklearn import metrics
 
 from benchmarks.data import Data
 
+MIN_PRECISION = 0.75
+
 
 def auc(d: Data) -> float:
     return metrics.roc_auc_score(d.y, d.s)
@@ -23,6 +25,17 @@ def summary(d: Data) -> tuple[float, ...]:
         metrics.average_precision_score(d.y, d.s, sample_weight=d.w),
         np.abs(tp / (tp + fn) - fp / (fp + tn)).max(),
         (2 * tp / (2 * tp + fp + fn)).max(),
+    )
+
+
+def collection(d: Data) -> tuple[float, ...]:
+    """AUC, average precision, F1 at 0.5, and the best recall at `MIN_PRECISION`."""
+    precision, recall, _ = metrics.precision_recall_curve(d.y, d.s)
+    return (
+        auc(d),
+        metrics.average_precision_score(d.y, d.s),
+        metrics.f1_score(d.y, d.s >= 0.5),
+        recall[precision >= MIN_PRECISION].max(),
     )
 
 

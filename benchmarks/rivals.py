@@ -34,6 +34,7 @@ LIBRARIES = {
     "torcheval": Library("torcheval.metrics.functional", as_tensors),
     "polars": Library("polars", as_polars),
     "pauc": Library("pauc"),
+    "numpy": Library("numpy"),
     "np.sort": Library("numpy"),
 }
 
@@ -49,6 +50,38 @@ def _torch_stream(module: str, d: Data, **options: Any) -> float:
     for y, s in d.batches:
         metric.update(s, y)
     return metric.compute()
+
+
+def _collect(metrics: Any, d: Data) -> dict[str, Any]:
+    for y, s in d.batches:
+        metrics.update(s, y)
+    return metrics.compute()
+
+
+def _binary_metrics(m: Any, d: Data) -> tuple[float, ...]:
+    floor = {"precision": references.MIN_PRECISION}
+    questions = {
+        "auc": "roc_auc",
+        "ap": "average_precision",
+        "f1": lambda ev: ev.at(0.5).f1,
+        "recall": lambda ev: ev.best("recall", at_least=floor).recall,
+    }
+    ours = importlib.import_module("fastroc.integrations.torchmetrics")
+    return tuple(_collect(ours.BinaryMetrics(questions), d).values())
+
+
+def _torch_collection(m: Any, d: Data) -> tuple[float, ...]:
+    """Its compute groups let the three curve metrics share one copy of the rows."""
+    host = importlib.import_module("torchmetrics")
+    classes, options = host.classification, {"validate_args": False}
+    metrics = {
+        "auc": classes.BinaryAUROC(**options),
+        "ap": classes.BinaryAveragePrecision(**options),
+        "f1": classes.BinaryF1Score(**options),
+        "recall": classes.BinaryRecallAtFixedPrecision(references.MIN_PRECISION, **options),
+    }
+    values = _collect(host.MetricCollection(metrics), d)
+    return values["auc"], values["ap"], values["f1"], values["recall"][0]
 
 
 def _summary(m: Any, d: Data) -> tuple[float, ...]:
@@ -86,6 +119,22 @@ def drop_in(name: str, **options: Any) -> dict[str, Call]:
         return getattr(m, name)(d.y, d.s, sample_weight=d.w, pos_label=d.pos_label, **options)
 
     return {"fastroc": call, "scikit-learn": call}
+
+
+def plain(name: str, **options: Any) -> dict[str, Call]:
+    """A drop-in that takes no `pos_label`."""
+    return dict.fromkeys(
+        ("fastroc", "scikit-learn"), lambda m, d: getattr(m, name)(d.y, d.s, **options)
+    )
+
+
+def _report(m: Any, d: Data) -> list[float]:
+    """The numbers in the text."""
+    return [float(word) for word in m.classification_report(d.y, d.s).split() if word[0].isdigit()]
+
+
+def _calibration(module: Any, d: Data) -> Any:
+    return module.calibration_curve(d.y, d.s, n_bins=10, strategy="uniform")
 
 
 _AUC: dict[str, Call] = {
@@ -144,6 +193,25 @@ TASKS: dict[str, dict[str, Call]] = {
         "torchmetrics": lambda m, d: m.binary_f1_score(d.s, d.y, validate_args=False),
         "torcheval": lambda m, d: m.binary_f1_score(d.s, d.y),
     },
+    "log loss": {
+        **plain("log_loss"),
+        "numpy": lambda m, d: -m.log(m.where(d.y, d.s, 1 - d.s)).mean(),
+    },
+    "brier": {
+        **plain("brier_score_loss"),
+        "rapidstats": lambda m, d: m.metrics.brier_loss(d.y, d.s),
+    },
+    "report": {"fastroc": _report, "scikit-learn": _report},
+    "calibration": {
+        "fastroc": _calibration,
+        "scikit-learn": lambda m, d: _calibration(
+            importlib.import_module("sklearn.calibration"), d
+        ),
+    },
+    "kappa": plain("cohen_kappa_score"),
+    "jaccard": plain("jaccard_score"),
+    "class matrices": plain("multilabel_confusion_matrix"),
+    "top k": plain("top_k_accuracy_score"),
     "summary": {
         "fastroc": _summary,
         "scikit-learn": lambda m, d: references.summary(d),
@@ -184,6 +252,7 @@ TASKS: dict[str, dict[str, Call]] = {
         "fastroc": lambda m, d: _stream(m.Accumulator(pos_label=d.pos_label), d),
         **_TORCH_STREAMS,
     },
+    "collection": {"fastroc": _binary_metrics, "torchmetrics": _torch_collection},
     "torchmetrics stream": {
         "fastroc": lambda m, d: _torch_stream("fastroc.integrations.torchmetrics", d),
         **_TORCH_STREAMS,
@@ -194,6 +263,7 @@ TASKS: dict[str, dict[str, Call]] = {
 _REFERENCES: dict[str, Callable[[Data], Any]] = {
     "one-vs-rest, looped": references.one_vs_rest,
     "groups": references.auc_by_group,
+    "collection": references.collection,
     "delong": references.delong_z,
     "bootstrap": references.delong_interval,
 }

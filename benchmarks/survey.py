@@ -103,30 +103,23 @@ def _multilabel(cells: int) -> Data:
     return Data(y, flat.s.reshape(y.shape))
 
 
-def _plain(name: str, **options: Any) -> dict[str, rivals.Call]:
-    """A drop-in that takes no `pos_label`."""
-    return dict.fromkeys(
-        ("fastroc", "scikit-learn"), lambda m, d: getattr(m, name)(d.y, d.s, **options)
-    )
-
-
 rivals.TASKS |= {
     "thinned roc curve": rivals.drop_in("roc_curve"),
     "det curve": rivals.drop_in("det_curve"),
     "partial auc": {
-        **_plain("roc_auc_score", max_fpr=0.1),
+        **rivals.plain("roc_auc_score", max_fpr=0.1),
         "scors": lambda m, d: m.roc_auc(d.y, d.s, max_fpr=0.1),
     },
     "one-vs-rest": rivals.TASKS["one-vs-rest"] | rivals.TASKS["one-vs-rest, looped"],
-    "one-vs-one": _plain("roc_auc_score", multi_class="ovo"),
+    "one-vs-one": rivals.plain("roc_auc_score", multi_class="ovo"),
     "multilabel auc": {
-        **_plain("roc_auc_score"),
+        **rivals.plain("roc_auc_score"),
         "torcheval": lambda m, d: m.binary_auroc(d.s.T, d.y.T, num_tasks=d.s.shape[1]).mean(),
     },
-    "confusion matrix": _plain("confusion_matrix"),
-    "accuracy": _plain("accuracy_score"),
-    "macro recall": _plain("recall_score", average="macro"),
-    "mcc": _plain("matthews_corrcoef"),
+    "confusion matrix": rivals.plain("confusion_matrix"),
+    "accuracy": rivals.plain("accuracy_score"),
+    "macro recall": rivals.plain("recall_score", average="macro"),
+    "mcc": rivals.plain("matthews_corrcoef"),
 }
 
 # A size counts scores, so a matrix has fewer rows.

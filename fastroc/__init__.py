@@ -9,8 +9,10 @@ from fastroc.inference.delong import PairedTest, delong_test
 from fastroc.labels.agreement import (
     accuracy_score,
     balanced_accuracy_score,
+    cohen_kappa_score,
     confusion_matrix,
     matthews_corrcoef,
+    multilabel_confusion_matrix,
 )
 from fastroc.labels.class_rates import (
     false_positive_rate,
@@ -18,7 +20,13 @@ from fastroc.labels.class_rates import (
     recall_score,
     specificity_score,
 )
-from fastroc.labels.f_scores import f1_score, fbeta_score, precision_recall_fscore_support
+from fastroc.labels.f_scores import (
+    f1_score,
+    fbeta_score,
+    jaccard_score,
+    precision_recall_fscore_support,
+)
+from fastroc.labels.report import classification_report
 from fastroc.ranking.areas import average_precision_score, roc_auc_score
 from fastroc.ranking.confusion import BestConfusion, Confusion
 from fastroc.ranking.curve_points import DetCurve, PrecisionRecallCurve, RocCurve
@@ -33,6 +41,8 @@ from fastroc.ranking.evaluation import Evaluation, evaluate
 from fastroc.ranking.groups import GroupAUCs, roc_auc_by_group
 from fastroc.ranking.interval import Interval
 from fastroc.ranking.probabilities import Calibration
+from fastroc.ranking.probability_metrics import brier_score_loss, calibration_curve, log_loss
+from fastroc.ranking.top_k import top_k_accuracy_score
 from fastroc.streaming.accumulator import Accumulator
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
 from fastroc.streaming.per_class import OneVsRestEvaluation
@@ -61,6 +71,10 @@ __all__ = [
     "balanced_accuracy_score",
     "bootstrap",
     "bootstrap_difference",
+    "brier_score_loss",
+    "calibration_curve",
+    "classification_report",
+    "cohen_kappa_score",
     "compare",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
@@ -70,7 +84,10 @@ __all__ = [
     "f1_score",
     "false_positive_rate",
     "fbeta_score",
+    "jaccard_score",
+    "log_loss",
     "matthews_corrcoef",
+    "multilabel_confusion_matrix",
     "precision_recall_curve",
     "precision_recall_fscore_support",
     "precision_score",
@@ -80,6 +97,7 @@ __all__ = [
     "roc_curve",
     "specificity_score",
     "threads",
+    "top_k_accuracy_score",
 ]
 
 _moved.publish(__name__)

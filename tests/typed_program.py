@@ -36,11 +36,17 @@ def accepted() -> None:
     assert_type(fastroc.fbeta_score(y, y, beta=2, zero_division=0), float)
     assert_type(fastroc.recall_score(["a"], ["b"], average=None), NDArray[np.float64])
     assert_type(fastroc.precision_recall_fscore_support(y, y, average="macro")[0], float)
+    assert_type(fastroc.jaccard_score(y, y, average=None), NDArray[np.float64])
+    assert_type(fastroc.classification_report(y, y, digits=3), str)
+    fastroc.classification_report(y, y, output_dict=True)["macro avg"]["recall"]
     assert_type(ev.at(0.5).recall, float)
     assert_type(ev.at(np.float32(0.5)).recall, float)
     assert_type(ev.at([0.5]).recall, np.ndarray)
     assert_type(ev.at(s).interval("recall").low, np.ndarray)
     assert_type(ev.best(lambda c: c.tp - c.fp).threshold, float)
+    assert_type(ev.top(10).lift, float)
+    assert_type(ev.top(share=[0.1]).ppv, np.ndarray)
+    assert_type(ev.calibration().expected_error, float)
     assert_type(ev.tpr_at(0.1), float)
     assert_type(ev.tpr_at([0.1]), NDArray[np.float64])
     assert_type(ev.roc_auc_interval().low, float)
@@ -52,6 +58,7 @@ def rejected() -> None:
     fastroc.roc_auc_score(y, s, average="marco")  # type: ignore[call-overload]
     fastroc.f1_score(y, y, average="marco")  # type: ignore[call-overload]
     fastroc.f1_score(y, y, weights=s)  # type: ignore[call-overload]
+    fastroc.evaluate(y, s, direction="low")  # type: ignore[arg-type]
     fastroc.evaluate(y, 0.5)  # type: ignore[arg-type]
     fastroc.bootstrap(y, s, "auc")  # type: ignore[arg-type]
     ev.at(0.5).interval("f1")  # type: ignore[arg-type]

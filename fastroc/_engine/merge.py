@@ -89,7 +89,7 @@ def _coarsened(counts: Counts, max_bins: int, shift: int) -> BinnedCounts:
     bits = _differing_bits(values[:-1], values[1:])
     if len(scores) > max_bins:
         shift = bisect.bisect_left(
-            range(64), True, shift, key=lambda own: np.count_nonzero(bits > own) < max_bins
+            range(64), True, shift, key=lambda own: int(np.count_nonzero(bits > own)) < max_bins
         )
     ends = np.append(np.flatnonzero(bits > shift), len(scores) - 1)
     maxima = scores[np.append(0, ends[:-1] + 1)]

@@ -98,7 +98,7 @@ def check_columns(
         check_same_order(y_true, y_score, "y_score")
         marks, wanted = positive_cells(marks), np.ones(scores.shape[1], np.bool_)
     else:
-        marks = _column_of_each_row(y_true, y_score, labels, scores.shape)
+        marks = column_of_each_row(y_true, y_score, labels, scores.shape)
         wanted = np.arange(scores.shape[1], dtype=marks.dtype)
     scores = check_scores(scores)
     weights = None
@@ -180,16 +180,17 @@ def _check_problem_size(shape: tuple[int, ...], average: str | None) -> None:
             check_row_count(rows * columns if average == "micro" else columns, allow_empty=True)
 
 
-def _column_of_each_row(
-    y_true: Any, y_score: Any, labels: Any, shape: tuple[int, ...]
+def column_of_each_row(
+    y_true: Any, y_score: Any, labels: Any, shape: tuple[int, ...], name: str = "y_score"
 ) -> np.ndarray:
+    """The place of each row's class among `labels`, or among the sorted classes."""
     classes, codes = encode_labels(y_true)
-    check_length(range(shape[0]), "y_score", len(codes))
+    check_length(range(shape[0]), name, len(codes))
     named = classes
     if labels is not None:
         named, order = encode_labels(labels, "labels")
         if not np.array_equal(order, np.arange(len(order))):
-            raise ValueError("labels must be sorted and unique, as the columns of y_score are.")
+            raise ValueError(f"labels must be sorted and unique, as the columns of {name} are.")
         places = places_among(named.tolist(), classes.tolist())
         if (unknown := places == len(named)).any():
             remedy = "Add it to labels."
@@ -198,7 +199,7 @@ def _column_of_each_row(
     if len(named) != shape[1]:
         source = "y_true" if labels is None else "labels"
         raise ValueError(
-            f"y_score has {shape[1]} columns but {source} has {len(named)} classes, "
+            f"{name} has {shape[1]} columns but {source} has {len(named)} classes, "
             f"{reprlib.repr(named.tolist())}. Each class needs one column."
             + (
                 _advice_on_spare_columns(len(named))
@@ -206,14 +207,14 @@ def _column_of_each_row(
                 else ""
             )
         )
-    check_class_order(y_score, named.tolist())
+    check_class_order(y_score, named.tolist(), name)
     return codes.astype(np.int32)
 
 
 def _advice_on_spare_columns(classes: int) -> str:
     absent = (
-        " If y_true lacks some classes, name them all in the labels of roc_auc_score, or pass "
-        "y_true as a one-hot matrix."
+        " If y_true lacks some classes, name them all in labels. A metric without that "
+        "argument takes y_true as a one-hot matrix."
     )
     binary = " If each column scores the same binary labels, pass one column at a time."
     return binary + absent if classes <= 2 else absent

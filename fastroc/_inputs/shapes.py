@@ -127,7 +127,7 @@ def column_names(values: Any) -> list[Any] | None:
     return None
 
 
-def check_class_order(y_score: Any, classes: Sequence[Any]) -> None:
+def check_class_order(y_score: Any, classes: Sequence[Any], name: str = "y_score") -> None:
     """Refuse columns that are named after `classes`, in another order."""
     if (names := column_names(y_score)) is None:
         return
@@ -138,7 +138,7 @@ def check_class_order(y_score: Any, classes: Sequence[Any]) -> None:
     if _is_reordered(meant, list(classes)):
         name_of = dict(zip(meant, names, strict=True))
         raise ValueError(
-            f"y_score has the columns {reprlib.repr(names)}, but columns are read by position, "
+            f"{name} has the columns {reprlib.repr(names)}, but columns are read by position, "
             "in the sorted order of the classes. Select them in that order: "
             f"{reprlib.repr([name_of[label] for label in classes])}."
         )

@@ -65,6 +65,12 @@ def never_inline(typing_context: Any) -> Any:
 
 
 @intrinsic
+def always_inline(typing_context: Any) -> Any:
+    """Copy the function that calls this into each use. A loop with a call cannot vectorise."""
+    return types.void(), lambda _, builder, *__: builder.function.attributes.add("alwaysinline")
+
+
+@intrinsic
 def stack_array(typing_context: Any, dtype: Any) -> Any:
     """`np.empty(STACK_ROWS, dtype)` on the stack. It lasts until the caller returns."""
     kind = types.Array(dtype.dtype, 1, "C")

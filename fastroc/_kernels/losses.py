@@ -1,17 +1,16 @@
 """Passes over predicted probabilities that need no sort: losses, bins and top classes."""
 
 import math
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
-from numba import types
 
 from fastroc._kernels.intrinsics import (
     add_to_sum,
+    always_inline,
     bits_of_float,
     float_of_bits,
     greater,
-    intrinsic,
     lesser,
 )
 from fastroc._kernels.jit import inner, kernel
@@ -25,12 +24,6 @@ _LEAST_LOSS_OF_FOUR = 0.03
 _FRACTION_BITS = 52
 _ROOT_HALF_BITS = np.float64(math.sqrt(0.5)).view(np.int64).item()
 _LOG_TWO = math.log(2)
-
-
-@intrinsic
-def always_inline(typing_context: Any) -> Any:
-    """Copy the function that calls this into each use. A loop with a call cannot vectorise."""
-    return types.void(), lambda _, builder, *__: builder.function.attributes.add("alwaysinline")
 
 
 @inner

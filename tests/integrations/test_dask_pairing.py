@@ -31,6 +31,10 @@ CALLS = {
     "average_precision_score": fastroc.average_precision_score,
     "evaluate": lambda y, s: fastroc.evaluate(y, s, s + 1).roc_auc,
     "roc_curve": lambda y, s: fastroc.auc(*fastroc.roc_curve(y, s)[:2]),
+    "brier_score_loss": lambda y, s: 1 - fastroc.brier_score_loss(y, s >= 1, sample_weight=s + 1),
+    "confusion_matrix": lambda y, s: fastroc.confusion_matrix(
+        y, s >= 1, sample_weight=y, normalize="all"
+    )[1, 1],
     "f1_score": lambda y, s: fastroc.f1_score(y, s >= 1),
     "by group": lambda y, s: fastroc.roc_auc_by_group(y, s, y * 0).mean(),
     "bootstrap": lambda y, s: fastroc.bootstrap(y, s, resamples=2, clusters=s).estimate,

@@ -69,6 +69,8 @@ def test_accumulators(compiled, kind, name, as_lists):
         fastroc.roc_auc_score,
         fastroc.average_precision_score,
         fastroc.evaluate,
+        lambda y, s: fastroc.log_loss(y, s.sigmoid()),
+        lambda y, s: fastroc.classification_report(y, s > 0.2),
         fastroc.roc_curve,
         lambda y, s: fastroc.f1_score(y, s > 0.2),
         lambda y, s: fastroc.confusion_matrix(y, s > 0.2),

@@ -3,6 +3,7 @@
 `conftest.py` holds every test to that. This one tours the public API on purpose, and counts.
 """
 
+import contextlib
 import itertools
 import logging
 import warnings
@@ -59,10 +60,21 @@ def ask_everything(ev):
     for name in names:
         if name.endswith("_curve"):
             getattr(ev, name)(drop_intermediate=True)
-        getattr(ev, name)
+        if name not in ("log_loss", "brier_score", "normalized_entropy"):  # `to_dict` has them.
+            getattr(ev, name)
+    ev.to_dict(), ev.calibration(), ev.top(5), ev.top(share=[0.1, 0.5])
+    if not ev.counts.weighted:
+        with contextlib.suppress(ValueError):  # Too few rows may keep no such limit.
+            ev.best("recall", at_least={"recall": 0.1}, confidence=0.9)
     ev.partial_auc(fpr=(0, 0.5)), ev.partial_auc(tpr=(0.5, 1)), ev.tpr_at(0.1), ev.best("recall")
     if ev.exact and not ev.counts.weighted:
         ev.roc_auc_interval()
+
+
+def evaluate_both_ways(y, s, w):
+    ask_everything(fastroc.evaluate(y, s, w))
+    probabilities = np.asarray(s).clip(0, 1)
+    ask_everything(fastroc.evaluate(y, probabilities, w, direction="lower"))
 
 
 def accumulate(accumulator, *batch):
@@ -93,7 +105,7 @@ OF_SCORES = {
             "confusion_matrix_at_thresholds",
         ]
     },
-    "evaluate": lambda y, s, w: ask_everything(fastroc.evaluate(y, s, w)),
+    "evaluate": evaluate_both_ways,
     "Accumulator": lambda *batch: [
         ask_everything(accumulate(fastroc.Accumulator(max_bins=bins), *batch)) for bins in (None, 9)
     ],
@@ -105,6 +117,10 @@ OF_SCORES = {
     "auc": lambda y, s, w: fastroc.auc(np.arange(len(s)), s),
 }
 OF_LABELS = {
+    "jaccard_score": weighted(fastroc.jaccard_score, average="macro"),
+    "cohen_kappa_score": weighted(fastroc.cohen_kappa_score),
+    "multilabel_confusion_matrix": weighted(fastroc.multilabel_confusion_matrix),
+    "classification_report": weighted(fastroc.classification_report),
     **{
         name: weighted(getattr(fastroc, name), average="macro")
         for name in [
@@ -126,6 +142,12 @@ OF_LABELS = {
         ]
     },
     "fbeta_score": weighted(fastroc.fbeta_score, beta=2, average=None),
+}
+OF_PROBABILITIES = {
+    "log_loss": weighted(fastroc.log_loss),
+    "brier_score_loss": weighted(fastroc.brier_score_loss),
+    "top_k_accuracy_score": weighted(fastroc.top_k_accuracy_score, k=1),
+    "calibration_curve": lambda y, p, w: np.ndim(p) == 1 and fastroc.calibration_curve(y, p),
 }
 OF_MATRICES = {
     "OneVsRestAccumulator": lambda *batch: accumulate(
@@ -165,11 +187,11 @@ def formed(form, array, kind):
 
 def test_the_tour_has_every_public_function():
     functions = {name for name in fastroc.__all__ if name.islower() or "Accumulator" in name}
-    assert functions - {"threads"} == {*OF_SCORES, *OF_LABELS, *OF_MATRICES}
+    assert functions - {"threads"} == {*OF_SCORES, *OF_LABELS, *OF_PROBABILITIES, *OF_MATRICES}
 
 
 def test_the_set_stays_small():
-    assert sum(len(kernel.signatures) for kernel in jit.KERNELS.values()) <= 160
+    assert sum(len(kernel.signatures) for kernel in jit.KERNELS.values()) <= 171
 
 
 @pytest.mark.parametrize("rows", SIZES)
@@ -190,6 +212,16 @@ def test_labels(rng, rows):
             true, pred = step * rng.integers(classes, size=(2, rows))
             for call in OF_LABELS.values():
                 call(formed(form, true, of_true), formed(form, pred, of_pred), w)
+
+
+@pytest.mark.parametrize("rows", [60, 140_000])
+def test_probabilities(rng, rows):
+    for kind, of_labels, of_weights, form, _ in tour(rows):
+        w = formed(form, 1 + rng.random(rows), of_weights)
+        for classes, shape in [(2, rows), (3, (rows, 3))][: 1 + (form in LAYOUTS)]:
+            y = formed(form, np.arange(rows) % classes, of_labels.replace("?", "?b"[classes - 2]))
+            for call in OF_PROBABILITIES.values():
+                call(y, formed(form, rng.random(shape), kind), w)
 
 
 @pytest.mark.parametrize("rows", [60, 30_000])
