@@ -15,6 +15,8 @@ from fastroc._kernels.signatures import Count, In
 # sums vectorise, and do not depend on how the curve was cut into parts.
 WORD_BITS = 31
 WORD = 1 << WORD_BITS
+# Parts of the smallest weights would round to nothing. The largest sums leave room for this much.
+_AREA_SCALE = 2.0**22
 
 
 @kernel
@@ -86,11 +88,12 @@ def fixed_point_mean(high: Any, low: Any, count: Any) -> Any:
 
 @kernel
 def weighted_precision_sums(tps: In[Count], fps: In[Count], tp: float) -> tuple[float, float]:
-    """The area under the precision-recall steps, and the area above them, in units of weight."""
+    """The area under the precision-recall steps, and that above them, in one fixed unit."""
     under = above = 0.0
     for point in range(len(tps)):
         precision = tps[point] / (tps[point] + fps[point])
-        under = add_to_sum(under, (tps[point] - tp) * precision)
-        above = add_to_sum(above, (tps[point] - tp) * (1 - precision))
+        gain = (tps[point] - tp) * _AREA_SCALE
+        under = add_to_sum(under, gain * precision)
+        above = add_to_sum(above, gain * (1 - precision))
         tp = tps[point]
     return under, above

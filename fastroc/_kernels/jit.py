@@ -33,6 +33,15 @@ _OPTIONS: dict[str, Any] = {
     "debug": False,
     "_nrt": False,
 }
+# Not every exception: one from the user's signal handler, such as a timeout, must reach them.
+_INTERNALS_MOVED = (
+    AttributeError,
+    TypeError,
+    KeyError,
+    AssertionError,
+    RuntimeError,
+    numba.NumbaError,
+)
 _BUILD = (numba.__version__, llvmlite.__version__, importlib.machinery.EXTENSION_SUFFIXES[0])
 
 if numba_internals and hasattr(os, "register_at_fork"):
@@ -77,9 +86,7 @@ class Kernel:
         if signature not in self._loaded:
             try:
                 self._loaded[signature] = self._load_or_compile(signature)
-            except MemoryError:
-                raise
-            except Exception:
+            except _INTERNALS_MOVED:
                 log.info("Numba's internals failed, so %s is not stored", self.name, exc_info=True)
                 return _plain(self._python).compile(given)
         return self._loaded[signature]
@@ -89,7 +96,8 @@ class Kernel:
         name = self.file_name(signature, host)
         if (code := store.load(name)) is None:
             [code] = self.compile(signature, [host])
-            store.save(name, code)
+            # Numba reads its settings from the environment again when it compiles.
+            store.save(self.file_name(signature, host), code)
         return self.function.load(code)
 
 

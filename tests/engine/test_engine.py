@@ -136,6 +136,11 @@ def test_the_scale_of_the_weights_does_not_matter(rng, scale, n):
         assert area(Samples(y, s, w * scale)) == pytest.approx(area(Samples(y, s, w)), abs=1e-12)
 
 
+def test_the_smallest_weights_there_are():
+    y, s, w = [0, 1, 0, 1, 0, 1], [6, 5, 4, 3, 2, 1], [5e-324] * 6
+    assert fastroc.average_precision_score(y, s, sample_weight=w) == 0.5
+
+
 def test_counts_whose_pairs_overflow_64_bits():
     big = 2**40
     counts = Counts(np.array([2.0, 1.0]), np.array([3, 4]) * big, np.array([1, 4]) * big)

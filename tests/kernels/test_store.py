@@ -191,6 +191,27 @@ thread.join(), print(os.wait()[1])
     assert installed.run(code) == "True 2\n0"
 
 
+def test_a_timeout_during_a_compilation_reaches_the_user(installed):
+    code = """
+from fastroc._kernels import machine_code
+real = machine_code.emit
+def expire(*given):
+    machine_code.emit = real
+    raise TimeoutError
+machine_code.emit = expire
+try:
+    check()
+except TimeoutError:
+    check()
+"""
+    assert [installed.run(code), installed.run()] == ["True 2", LOADED]
+
+
+def test_a_setting_that_changes_after_the_import_mislabels_nothing(installed):
+    installed.run("os.environ['NUMBA_BOUNDSCHECK'] = '1'\ncheck()")
+    assert [installed.run(NUMBA_BOUNDSCHECK=1), installed.run()] == [LOADED, COMPILED]
+
+
 def test_numba_disable_jit(installed):
     assert installed.run(NUMBA_DISABLE_JIT=1) == COMPILED
 
