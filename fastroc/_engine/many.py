@@ -16,6 +16,8 @@ from fastroc._threads import ROWS_PER_THREAD, map_parts, thread_count
 _COLUMNS_PER_PART = 16
 # A longer column is worth all the threads to itself.
 _LONG_COLUMN = 1 << 20
+# On a shorter one the time is mostly Python, and threads would only queue for the GIL.
+_SHORT_COLUMN = 1 << 13
 
 
 class Areas(NamedTuple):
@@ -62,6 +64,12 @@ def column_by_column(columns: Columns, measure: Callable[[Samples], float]) -> A
         return measure(samples), positive_weight, negative_weight
 
     return Areas(*map(np.array, zip(*map(run, range(columns.scores.shape[1])), strict=True)))
+
+
+def each_of(columns: list[Samples], measure: Callable[[Samples], float]) -> np.ndarray:
+    """For columns of one length that lie in arrays of their own."""
+    threaded = _SHORT_COLUMN <= len(columns[0].scores) < _LONG_COLUMN
+    return np.array(map_parts(measure, columns) if threaded else list(map(measure, columns)))
 
 
 def one_vs_one_aucs(columns: Columns) -> tuple[np.ndarray, np.ndarray]:

@@ -18,7 +18,7 @@ from fastroc._inputs.errors import BadValueError, refuse_first
 from fastroc._inputs.frames import list_shape
 from fastroc._inputs.numbers import check_scores, check_weights
 from fastroc._inputs.positives import find_positives, mark_all_ones, named_of_two
-from fastroc._inputs.samples import Samples
+from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.shapes import (
     check_class_order,
     check_row_count,
@@ -107,6 +107,26 @@ def check_columns(
     if marks.ndim == 1:
         marks = _as_rows(marks, scores.shape[1]).T
     return Columns(marks, _as_rows(wanted, len(scores)), scores, weights)
+
+
+def check_shared_labels(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any) -> Columns:
+    """Binary labels of shape (n,) against each column of scores of shape (n, k)."""
+    if is_tensor(y_score):
+        _check_problem_size(y_score.shape, None)
+    scores = as_scores(y_score, "y_score")
+    if scores.ndim != 2 or scores.shape[1] == 0:
+        raise ValueError(
+            f"y_score must have shape (n, columns); got {scores.shape}. "
+            "For a single column, use roc_auc_score."
+        )
+    stand_in = np.broadcast_to(np.uint8(0), len(scores))
+    rows = check_samples(y_true, stand_in, sample_weight, pos_label)
+    try:
+        scores = check_scores(scores if rows.kept is None else scores[rows.kept])
+    except BadValueError as error:
+        raise (error if rows.kept is None else error.among(rows.kept)) from None
+    labels = np.broadcast_to(rows.positive[:, None], scores.shape)
+    return Columns(labels, np.broadcast_to(True, scores.shape), scores, rows.weights)
 
 
 def check_row_weights(
@@ -215,5 +235,5 @@ def _advice_on_spare_columns(classes: int) -> str:
         " If y_true lacks some classes, name them all in the labels of roc_auc_score, or pass "
         "y_true as a one-hot matrix."
     )
-    binary = " If each column scores the same binary labels, pass one column at a time."
+    binary = " If each column scores the same binary labels, use roc_auc_by_column."
     return binary + absent if classes <= 2 else absent

@@ -1,5 +1,6 @@
 """The arguments of a binary metric, checked once."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +9,10 @@ from fastroc._inputs.arrays import (
     KERNEL_DTYPES,
     as_array,
     as_array_or_encoded,
-    as_column,
     as_scores,
-    check_length,
     is_bfloat16,
     is_tensor,
 )
-from fastroc._inputs.classes import encode
 from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.factorize import DictionaryEncoded
 from fastroc._inputs.lazy import compute_together
@@ -147,19 +145,16 @@ def _plain_weights(weights: Any, rows: int) -> bool:
     return is_column and weights.dtype in _FLOATS and all_positive_weights(weights)
 
 
-def check_groups(
-    groups: Any, name: str, samples: Samples, sample_weight: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted distinct keys, and an index into them for each row of `samples`."""
-    column = as_array_or_encoded(groups, name)
-    keys = as_column(column.codes if isinstance(column, DictionaryEncoded) else column, name)
-    if samples.kept is None:
-        check_length(keys, name, len(samples.scores))
-        return encode(column, name)
-    check_length(keys, name, as_array(sample_weight, "sample_weight").size)
-    keys = keys[samples.kept]
-    kept = DictionaryEncoded(column.values, keys) if isinstance(column, DictionaryEncoded) else keys
-    try:
-        return encode(kept, name)
-    except BadValueError as error:
-        raise error.among(samples.kept) from None
+def check_models(
+    y_true: Any, columns: Iterable[tuple[str, Any]], sample_weight: Any, pos_label: Any
+) -> list[Samples]:
+    """Samples for each (name in errors, scores). They share one array of labels and of weights."""
+    checked: list[Samples] = []
+    for name, scores in columns:
+        own = check_samples(y_true, scores, sample_weight, pos_label, score_name=name)
+        checked.append(
+            checked[0]._replace(scores=own.scores, bfloat16=own.bfloat16) if checked else own
+        )
+        if own.kept is None:  # Then labels and weights need no second reading.
+            y_true, sample_weight, pos_label = own.positive, None, None
+    return checked

@@ -3,7 +3,7 @@
 import contextlib
 import math
 import reprlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -96,7 +96,7 @@ def _same_cells(first: Shape, second: Shape) -> bool:
 
 def _refuse_score_columns(scores: np.ndarray, name: str) -> NoReturn:
     if scores.shape[1] > 2:
-        remedy = f"Pass one column at a time, such as {name}[:, 0]."
+        remedy = f"Pass one column, such as {name}[:, 0], or use roc_auc_by_column for all."
     elif _could_be_probabilities(scores[:100]):
         remedy = f"Pass the positive class's column of predict_proba, usually {name}[:, 1]."
     else:
@@ -125,6 +125,19 @@ def column_names(values: Any) -> list[Any] | None:
         if hasattr(type(values), attribute):
             return list(getattr(values, attribute))
     return None
+
+
+def named_columns(table: Any) -> list[tuple[Any, Any]] | None:
+    """(name, column) of a mapping or of such a table. None for anything else."""
+    if isinstance(table, Mapping):
+        return list(table.items())
+    if (names := column_names(table)) is None:
+        return None
+    if hasattr(table, "iloc"):  # A repeated name would select several columns of pandas.
+        return list(table.items())
+    if len(set(names)) < len(names):
+        raise ValueError(f"The table repeats a name in {reprlib.repr(names)}. Rename a column.")
+    return [(name, table[name]) for name in names]
 
 
 def check_class_order(y_score: Any, classes: Sequence[Any]) -> None:

@@ -1,6 +1,6 @@
-"""DeLong's placements: for each row, how many rows of the other class score above it.
+"""DeLong's placements: for each row, the rows or the weight of the other class above it.
 
-They are doubled, so that a tied row adds 1 and they stay whole numbers.
+They are doubled, so that a tied row adds 1 and they stay whole numbers without weights.
 """
 
 from typing import TypeVar
@@ -9,43 +9,70 @@ import numpy as np
 
 from fastroc._kernels.intrinsics import add_to_sum
 from fastroc._kernels.jit import kernel
-from fastroc._kernels.signatures import In, Key, Out
+from fastroc._kernels.signatures import Choice, Count, In, Key, Out, counts_suit_weights
+from fastroc._kernels.sweep import _count_row
 
-Placement = TypeVar("Placement", np.uint32, np.int64)
+Placement = TypeVar("Placement", np.uint32, np.int64, np.float64)
+Whole = TypeVar("Whole", np.uint32, np.int64)
 
 
-@kernel
+def _floats_with_weights(choice: Choice) -> bool:
+    return counts_suit_weights(choice) and choice[None] != (choice[Placement] is np.float64)
+
+
+@kernel(where=_floats_with_weights)
 def place_rows(
     bits: In[Key],
     positive: In[np.uint8],
+    weights: In[np.float64] | None,
     rows: In[np.uint32],
-    tp: int,
-    fp: int,
+    tp: Count,
+    fp: Count,
     placed: Out[Placement],
-) -> int:
+) -> Count:
     """Fill `placed[rows]` from rows by falling score, which come after `tp` and `fp` others.
 
-    Returns the sum over the negatives, which is twice the Mann-Whitney U.
+    Without weights, the result is twice the Mann-Whitney U.
     """
-    twice_u = start = 0
+    twice_u, start = tp - tp, 0
     while start < len(bits):
-        stop, tied_tp = start + 1, np.int64(positive[np.uint64(start)])
+        stop = start + 1
+        next_tp, next_fp = _count_row(positive, weights, np.uint64(start), tp, fp)
         while stop < len(bits) and bits[np.uint64(stop)] == bits[np.uint64(start)]:
-            stop, tied_tp = stop + 1, tied_tp + positive[np.uint64(stop)]
-        tied_fp = stop - start - tied_tp
-        of_negative, of_positive = 2 * tp + tied_tp, 2 * fp + tied_fp
+            next_tp, next_fp = _count_row(positive, weights, np.uint64(stop), next_tp, next_fp)
+            stop += 1
+        of_negative, of_positive = tp + next_tp, fp + next_fp
         for row in range(np.uint64(start), np.uint64(stop)):
-            placed[rows[row]] = of_negative + (of_positive - of_negative) * positive[row]
-        twice_u += of_negative * tied_fp
-        start, tp, fp = stop, tp + tied_tp, fp + tied_fp
+            own = np.int64(positive[row])  # Products, as a branch on the class is a coin toss.
+            placed[rows[row]] = of_positive * own + of_negative * (1 - own)
+        twice_u += of_negative * (next_fp - fp)
+        start, tp, fp = stop, next_tp, next_fp
     return twice_u
+
+
+@kernel
+def add_influences(
+    positive: In[np.bool_],
+    placed: In[np.float64],
+    weights: In[np.float64],
+    clusters: In[np.uint32],
+    totals: In[np.float64],
+    auc: float,
+    sums: Out[np.float64],
+) -> None:
+    """Add each row's influence on the AUC to its cluster. `totals` is (negatives, positives)."""
+    for row in range(len(positive)):
+        own = np.int64(positive[row])
+        above = placed[row] / (2 * totals[np.uint64(1 - own)])
+        won = own + (1 - 2 * own) * above  # A positive wins the pairs that are not above it.
+        sums[clusters[row]] += weights[row] / totals[np.uint64(own)] * (won - auc)
 
 
 @kernel
 def squared_gaps(
     positive: In[np.bool_],
-    a: In[Placement],
-    b: In[Placement],
+    a: In[Whole],
+    b: In[Whole],
     positive_mean: float,
     negative_mean: float,
 ) -> tuple[float, float]:

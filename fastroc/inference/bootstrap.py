@@ -1,36 +1,57 @@
 """Percentile bootstrap intervals."""
 
 import contextlib
-import inspect
-import math
 import numbers
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, Literal
+from typing import TypedDict, Unpack, overload
 
 import numpy as np
 
 from fastroc._engine.counts import Counts
-from fastroc._inputs.lazy import compute_together
-from fastroc._inputs.samples import Samples, check_groups, check_samples
 from fastroc._inputs.tracing import untraced
-from fastroc._kernels.resampling import NAMED_METRICS
-from fastroc._types import ArrayLike, Seed
+from fastroc._types import ArrayLike, FloatArray, Seed
 from fastroc._warnings import needs_extra, warn
-from fastroc.inference.resampling import Resampler, find_units, measure_resamples
+from fastroc.inference.delong import Rows, check_rows
+from fastroc.inference.resampling import Resampler, find_units, has_lone_unit, measure_resamples
+from fastroc.inference.statistic import (
+    ArrayMetric,
+    Metric,
+    check_metrics,
+    check_same_shape,
+    resampled_value,
+    spread,
+    value_of,
+)
 from fastroc.ranking.evaluation import Evaluation
 from fastroc.ranking.interval import Interval, check_level
-
-Metric = Literal["roc_auc", "average_precision", "ks"] | Callable[[Evaluation], float]
 
 MAX_RESAMPLES = 10**8  # Their values take 8 bytes each for a model.
 
 
+class _Options(TypedDict, total=False):
+    resamples: int
+    level: float
+    seed: Seed
+    sample_weight: ArrayLike | None
+    clusters: ArrayLike | None
+    pos_label: object
+    progress: bool
+
+
+@overload
+def bootstrap(
+    y_true: ArrayLike, y_score: ArrayLike, metric: Metric = ..., **options: Unpack[_Options]
+) -> Interval[float]: ...
+@overload
+def bootstrap(
+    y_true: ArrayLike, y_score: ArrayLike, metric: ArrayMetric, **options: Unpack[_Options]
+) -> Interval[FloatArray]: ...
 @untraced
 def bootstrap(
     y_true: ArrayLike,
     y_score: ArrayLike,
-    metric: Metric = "roc_auc",
+    metric: Metric | ArrayMetric = "roc_auc",
     *,
     resamples: int = 2000,
     level: float = 0.95,
@@ -39,7 +60,7 @@ def bootstrap(
     clusters: ArrayLike | None = None,
     pos_label: object = None,
     progress: bool = False,
-) -> Interval[float]:
+) -> Interval:
     """A metric of the rows, with its percentile bootstrap interval.
 
     Each resample draws rows within their class, and a drawn row keeps its weight. Resamples that
@@ -52,8 +73,8 @@ def bootstrap(
     y_score : array-like of shape (n,)
         Scores, higher for the positive class.
     metric : str or callable
-        "roc_auc", "average_precision", "ks", or a function from an `Evaluation` to a number, which
-        several threads may call at once.
+        "roc_auc", "average_precision", "ks", or a function from an `Evaluation` to a number or to a
+        flat array of fixed length. Several threads may call it at once.
     resamples : int
         How many resamples to draw.
     level : float
@@ -62,7 +83,7 @@ def bootstrap(
         A seed gives the same interval on any number of threads. None gives a fresh one.
     sample_weight : array-like of shape (n,), optional
         The weight of each row, 0 or more.
-    clusters : array-like of shape (n,), optional
+    clusters : array-like of shape (n,), data frame or dict of columns, optional
         Each row's user, patient or image, where rows are not independent. These are drawn whole.
     pos_label : label, optional
         The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
@@ -73,6 +94,7 @@ def bootstrap(
     -------
     Interval
         The metric of the given rows, with the percentiles and standard error of the resamples.
+        An array metric gives arrays, each point with its own interval.
 
     Examples
     --------
@@ -82,20 +104,35 @@ def bootstrap(
     (0.875, 0.625, 1.0)
     >>> bootstrap(y, scores, lambda ev: ev.at(5).recall).estimate
     0.75
+    >>> bootstrap(y, scores, lambda ev: ev.tpr_at([0, 0.5])).estimate.tolist()
+    [0.5, 1.0]
     """
-    y_true, y_score, sample_weight, clusters = compute_together(
-        y_true, y_score, sample_weight, clusters
-    )
-    samples = check_samples(y_true, y_score, sample_weight, pos_label)
-    return _interval([samples], metric, sample_weight, clusters, resamples, level, seed, progress)
+    rows = check_rows(y_true, {"y_score": y_score}, sample_weight, clusters, pos_label)
+    return _interval(rows, metric, resamples, level, seed, progress)
 
 
+@overload
+def bootstrap_difference(
+    y_true: ArrayLike,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
+    metric: Metric | tuple[Metric, Metric] = ...,
+    **options: Unpack[_Options],
+) -> Interval[float]: ...
+@overload
+def bootstrap_difference(
+    y_true: ArrayLike,
+    score_a: ArrayLike,
+    score_b: ArrayLike,
+    metric: ArrayMetric | tuple[ArrayMetric, ArrayMetric],
+    **options: Unpack[_Options],
+) -> Interval[FloatArray]: ...
 @untraced
 def bootstrap_difference(
     y_true: ArrayLike,
     score_a: ArrayLike,
     score_b: ArrayLike,
-    metric: Metric | tuple[Metric, Metric] = "roc_auc",
+    metric: Metric | ArrayMetric | tuple[Metric | ArrayMetric, Metric | ArrayMetric] = "roc_auc",
     *,
     resamples: int = 2000,
     level: float = 0.95,
@@ -104,7 +141,7 @@ def bootstrap_difference(
     clusters: ArrayLike | None = None,
     pos_label: object = None,
     progress: bool = False,
-) -> Interval[float]:
+) -> Interval:
     """The metric of `score_a` less that of `score_b`, with its percentile bootstrap interval.
 
     Each resample takes the same rows for both models.
@@ -127,7 +164,7 @@ def bootstrap_difference(
         A seed gives the same interval on any number of threads. None gives a fresh one.
     sample_weight : array-like of shape (n,), optional
         The weight of each row, 0 or more.
-    clusters : array-like of shape (n,), optional
+    clusters : array-like of shape (n,), data frame or dict of columns, optional
         Each row's user, patient or image, where rows are not independent. These are drawn whole.
     pos_label : label, optional
         The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
@@ -146,12 +183,9 @@ def bootstrap_difference(
     >>> round(bootstrap_difference(y, a, b, recalls).estimate, 3)
     0.333
     """
-    y_true, score_a, score_b, sample_weight, clusters = compute_together(
-        y_true, score_a, score_b, sample_weight, clusters
-    )
-    a = check_samples(y_true, score_a, sample_weight, pos_label, score_name="score_a")
-    b = check_samples(y_true, score_b, sample_weight, pos_label, score_name="score_b")
-    return _interval([a, b], metric, sample_weight, clusters, resamples, level, seed, progress)
+    columns = {"score_a": score_a, "score_b": score_b}
+    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label)
+    return _interval(rows, metric, resamples, level, seed, progress)
 
 
 def key_of_seed(seed: Seed) -> int:
@@ -165,64 +199,50 @@ def key_of_seed(seed: Seed) -> int:
 
 
 def _interval(
-    columns: list[Samples],
-    metric: Metric | tuple[Metric, Metric],
-    sample_weight: ArrayLike | None,
-    clusters: ArrayLike | None,
-    resamples: int,
-    level: float,
-    seed: Seed,
-    progress: bool,
-) -> Interval[float]:
+    rows: Rows, metric: object, resamples: int, level: float, seed: Seed, progress: bool
+) -> Interval:
     """Of one column's metric, or of the difference between two."""
-    metrics, key = _check_metrics(metric, len(columns)), key_of_seed(seed)
+    metrics, key = check_metrics(metric, len(rows.columns)), key_of_seed(seed)
     resamples, level = _check_resamples(resamples), check_level(level)
-    codes = None
-    if clusters is not None:
-        _, codes = check_groups(clusters, "clusters", columns[0], sample_weight)
-    positive = columns[0].positive
-    units = find_units(positive, codes)
+    positive = rows.columns[0].positive
+    units = find_units(positive, rows.clusters)
+
+    def resampled(own: Metric, counts: Counts) -> np.ndarray:
+        return resampled_value(own, Evaluation(counts), estimate.shape)
+
     models = [
-        Resampler(samples, units, each if isinstance(each, str) else partial(_resampled, each))
-        for samples, each in zip(columns, metrics, strict=True)
+        Resampler(samples, units, each if isinstance(each, str) else partial(resampled, each))
+        for samples, each in zip(rows.columns, metrics, strict=True)
     ]
-    estimate = _one_or_difference(
-        [_value(each, model.counts) for each, model in zip(metrics, models, strict=True)]
-    )
-    low = high = error = math.nan
-    if math.isnan(estimate):
-        warn("The metric is undefined on these rows, and so is its interval.")
-    elif _is_one_unit(units.of_rows[positive]) or _is_one_unit(units.of_rows[~positive]):
-        noun = "rows" if clusters is None else "clusters"
+    estimates = [
+        value_of(each, Evaluation(model.counts))
+        for each, model in zip(metrics, models, strict=True)
+    ]
+    check_same_shape(estimates[0].shape, estimates[-1].shape)
+    estimate = _one_or_difference(np.array(estimates))
+    if resamples * estimate.size > MAX_RESAMPLES:
+        raise ValueError(
+            f"{resamples:,} resamples of {estimate.size:,} values each are more than "
+            f"{MAX_RESAMPLES:,} values. Take fewer resamples, or fewer points."
+        )
+    defined, ends = ~np.isnan(estimate).reshape(-1), np.full((3, estimate.size), np.nan)
+    if not defined.all():
+        where = "on these rows" if not defined.any() else "at some of its points"
+        warn(f"The metric is undefined {where}, and so is its interval.")
+    if defined.any() and has_lone_unit(positive, units.of_rows):
+        noun = "rows" if rows.clusters is None else "clusters"
         warn(f"The bootstrap needs two {noun} with each class, so its interval is undefined.")
-    else:
+    elif defined.any():
         with _progress_bar(resamples) if progress else contextlib.nullcontext() as report:
-            values = measure_resamples(models, units, resamples, key, report)
-        low, high, error = _spread(_one_or_difference(values), level)
-    method = "bootstrap" if clusters is None else "cluster bootstrap"
-    return Interval(estimate, low, high, error, level, method)
+            values = measure_resamples(models, units, resamples, key, estimate.shape, report)
+        ends = spread(_one_or_difference(values).reshape(resamples, -1), defined, level)
+    middle, low, high, error = (x if estimate.ndim else x.item() for x in (estimate, *ends))
+    return Interval(middle, low, high, error, level, rows.method("bootstrap"))
 
 
-def _value(metric: Metric, counts: Counts) -> float:
-    ev = Evaluation(counts)
-    return getattr(ev, metric) if isinstance(metric, str) else _check_metric_value(metric(ev))
-
-
-def _resampled(metric: Metric, counts: Counts) -> float:
-    try:
-        return _value(metric, counts)
-    except ValueError as error:  # Such as a limit of `best` that only the whole sample can keep.
-        error.add_note("This was on a resample. Have the metric return NaN to leave such ones out.")
-        raise
-
-
-def _one_or_difference(values: Any) -> Any:
+def _one_or_difference(values: np.ndarray) -> np.ndarray:
     with np.errstate(invalid="ignore"):  # Two infinite values have no difference.
         return values[0] - values[1] if len(values) == 2 else values[0]
-
-
-def _is_one_unit(units: np.ndarray) -> bool:
-    return len(units) > 0 and units.min() == units.max()
 
 
 @contextlib.contextmanager
@@ -231,62 +251,6 @@ def _progress_bar(resamples: int) -> Iterator[Callable[[int], object]]:
         from tqdm.auto import tqdm
     with tqdm(total=resamples, desc="bootstrap", unit="resample") as bar:
         yield bar.update
-
-
-def _spread(values: np.ndarray, level: float) -> tuple[float, float, float]:
-    """The ends of the interval, and the standard error."""
-    defined = values[~np.isnan(values)]
-    if missing := len(values) - len(defined):
-        warn(
-            f"{missing:,} of {len(values):,} resamples lost a class or had no value of the metric. "
-            "The interval leaves them out, and may be too narrow."
-        )
-    if len(defined) < 2:
-        return math.nan, math.nan, math.nan
-    # Ends that are observed values need no arithmetic, so a metric may be infinite. Counting in
-    # equally from both sides makes the interval of b - a the mirror of that of a - b.
-    defined.sort()
-    outside = max(int((len(defined) + 1) * (1 - level) / 2 + 1e-9) - 1, 0)
-    low, high = defined.item(outside), defined.item(-1 - outside)
-    if low == high:
-        warn("The bootstrap interval has no width. That does not make the metric certain.")
-    return low, high, float(defined.std(ddof=1)) if np.isfinite(defined).all() else math.inf
-
-
-def _check_metrics(metric: Any, models: int) -> list[Metric]:
-    """A metric for each model, from one for all or a pair for two."""
-    is_pair = models == 2 and isinstance(metric, tuple | list) and len(metric) == 2
-    metrics = list(metric) if is_pair else [metric] * models
-    for each in metrics:
-        if not (_takes_one_argument(each) or (isinstance(each, str) and each in NAMED_METRICS)):
-            raise ValueError(
-                f"metric must be one of {NAMED_METRICS} or a function of an Evaluation alone"
-                f"{', or a pair of those' if models == 2 else ''}; got {each!r}."
-            )
-    return metrics
-
-
-def _takes_one_argument(function: Any) -> bool:
-    """False for a function of (y_true, y_score), which is the usual mistake."""
-    # A user's wrapper may take other arguments than what it wraps. `untraced` passes them on.
-    is_ours = getattr(function, "__module__", None) == "fastroc"
-    try:
-        inspect.signature(function, follow_wrapped=is_ours).bind(None)
-    except TypeError:
-        return False
-    except ValueError:  # Some built-in functions have no signature.
-        pass
-    return True
-
-
-def _check_metric_value(value: object) -> float:
-    number = value[()] if isinstance(value, np.ndarray) else value
-    if not isinstance(number, numbers.Real | np.bool_):
-        raise ValueError(
-            f"metric must return one number; got {type(value).__name__}. "
-            "Pick one, as in lambda ev: ev.at(0.5).recall."
-        )
-    return float(number)
 
 
 def _check_resamples(resamples: object) -> int:

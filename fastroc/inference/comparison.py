@@ -1,28 +1,25 @@
 """Models ranked by AUC."""
 
-import html
 import itertools
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from fastroc._inputs.shapes import named_columns
 from fastroc._inputs.tracing import untraced
 from fastroc._types import ArrayLike
 from fastroc._warnings import warn
-from fastroc.inference.delong import (
-    PairedTest,
-    check_unweighted_columns,
-    holm,
-    paired_test,
-    warn_if_infinite,
-)
-from fastroc.inference.placements import auc_difference, counts_and_placements
+from fastroc.inference.delong import CLUSTERED, check_rows, interval_of
+from fastroc.inference.placements import auc_difference, place_models
+from fastroc.ranking.differences import PairedTest, paired_test, warn_if_infinite
 from fastroc.ranking.evaluation import Evaluation
 from fastroc.ranking.interval import Interval, check_level, interval_columns
-from fastroc.ranking.tables import align, format_p_value, format_value, printable
+from fastroc.ranking.tables import align, format_p_value, format_value, html_table, printable
+
+_NAMES_IN_A_WARNING = 10
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -82,7 +79,7 @@ class Comparison:
         if (a, b) in self.tests:
             return self.tests[a, b]
         reverse = self.tests[b, a].difference
-        return paired_test(0 - reverse.estimate, reverse.standard_error, self.level)
+        return paired_test(0 - reverse.estimate, reverse.standard_error, self.level, reverse.method)
 
     def p_value(self, a: Hashable, b: Hashable) -> float:
         """The p-value of two of the models, Holm-adjusted over all pairs.
@@ -158,6 +155,8 @@ class Comparison:
 
     def _caption(self) -> str:
         caption = f"AUC with {100 * self.level:.10g}% DeLong intervals"
+        if self.intervals[self.best].method.startswith(CLUSTERED):
+            caption += " over clusters"
         if len(self.tests) > 1:
             return (
                 f"{caption}; p-values against the best, Holm-adjusted for {len(self.tests)} pairs"
@@ -180,17 +179,7 @@ class Comparison:
         return "\n".join([self._caption(), *align(self._rows())])
 
     def _repr_html_(self) -> str:
-        headings, *rows = self._rows()
-        head = "".join(f"<th>{name}</th>" for name in headings)
-        body = "".join(
-            "<tr>" + "".join(f"<td>{html.escape(cell)}</td>" for cell in row) + "</tr>"
-            for row in rows
-        )
-        # The classes keep notebooks from typesetting a name between two dollar signs.
-        return (
-            f'<table class="tex2jax_ignore mathjax_ignore"><caption>{self._caption()}</caption>'
-            f"<thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-        )
+        return html_table(self._caption(), self._rows())
 
 
 @untraced
@@ -200,11 +189,12 @@ def compare(
     *,
     level: float = 0.95,
     pos_label: object = None,
-    sample_weight: None = None,
+    sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
 ) -> Comparison:
     """Rank models by AUC, with DeLong intervals and Holm-adjusted paired p-values.
 
-    Each model is sorted once. As in `delong_test`, rows must be independent.
+    Each model is sorted once. Rows must be independent, unless `clusters` are named.
 
     Parameters
     ----------
@@ -216,8 +206,10 @@ def compare(
         The confidence level, between 0 and 1.
     pos_label : label, optional
         The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
-    sample_weight : None
-        Refused, as the method is unweighted. `bootstrap_difference` takes weights and clusters.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more. A weighted row is still one observation.
+    clusters : array-like of shape (n,), data frame or dict of columns, optional
+        Each row's user, patient or image, where rows are not independent.
 
     Returns
     -------
@@ -235,48 +227,62 @@ def compare(
     """
     level, models = check_level(level), _check_models(models)
     columns = {f"models[{name!r}]": scores for name, scores in models.items()}
-    checked = check_unweighted_columns(y_true, columns, sample_weight, pos_label)
-    counts, placements = {}, {}
-    for name, samples in zip(models, checked, strict=True):
-        counts[name], placements[name] = counts_and_placements(samples)
-    ranked = sorted(models, key=lambda name: -placements[name].twice_u)
-    evaluations = {name: Evaluation(counts[name]) for name in ranked}
-    intervals = {name: evaluations[name].roc_auc_interval(level) for name in ranked}
-    for name, interval in intervals.items():
-        if interval.high < 0.5:
-            warn(
-                f"The AUC interval of {name!r} lies below 0.5, so its scores probably point the "
-                "other way. Higher must mean positive: negate them, or check pos_label.",
-                UserWarning,
-            )
-    tests = {}
+    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label)
+    placed = dict(zip(models, place_models(*rows, keep_counts=True), strict=True))
+    ranked = sorted(models, key=lambda name: -placed[name].auc)
+    evaluations, intervals, tests = {}, {}, {}
+    for name in ranked:
+        model = placed[name]
+        assert model.counts is not None
+        ev = evaluations[name] = Evaluation(model.counts)
+        is_plain = model.influences is None
+        intervals[name] = (
+            ev.roc_auc_interval(level) if is_plain else interval_of(model, rows, level)
+        )
+    _warn_of_reversed([name for name in ranked if intervals[name].high < 0.5])
     for a, b in itertools.combinations(ranked, 2):
-        difference, error = auc_difference(checked[0].positive, placements[a], placements[b])
-        tests[a, b] = paired_test(difference, error, level)
+        difference, error = auc_difference(rows.columns[0].positive, placed[a], placed[b])
+        tests[a, b] = paired_test(difference, error, level, rows.method())
         warn_if_infinite(tests[a, b], repr(a), repr(b))
     return Comparison(evaluations, intervals, tests, level)
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    """Holm's step-down adjustment, which bounds the chance of any false rejection."""
+    raw = np.array(p_values, np.float64)
+    order, adjusted = np.argsort(raw), np.empty_like(raw)
+    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
+    return np.minimum(adjusted, 1)
+
+
+def _warn_of_reversed(names: list[Hashable]) -> None:
+    if names:
+        listed = ", ".join(map(repr, names[:_NAMES_IN_A_WARNING]))
+        if (more := len(names) - _NAMES_IN_A_WARNING) > 0:
+            listed += f" and {more:,} more"
+        warn(
+            f"The AUC interval of {listed} lies below 0.5, so those scores probably point the "
+            "other way. Check direction and pos_label.",
+            UserWarning,
+        )
 
 
 def _text(names: list[Any]) -> np.ndarray:
     return np.array([str(name) for name in names], dtype=str)
 
 
-def _check_models(models: Any) -> dict[Any, Any]:
+def _check_models(models: object) -> dict[Hashable, ArrayLike]:
     """Each model's scores by its name, from a mapping or the columns of a data frame."""
-    if isinstance(models, Mapping):
-        names = list(models)
-    elif hasattr(models, "columns"):
-        names = list(getattr(models, "column_names", models.columns))
-    else:
+    if (columns := named_columns(models)) is None:
         raise ValueError(
             'models must map names to scores, as in {"old": old_scores, "new": new_scores}, '
             f"or be a data frame with a column for each; got {type(models).__name__}."
         )
-    if not names:
+    if not (names := [name for name, _ in columns]):
         raise ValueError("models is empty. Give the scores of at least one model.")
     if len(set(map(str, names))) < len(names):
         raise ValueError(f"models repeats a name in {names}. Give each model its own.")
-    return {name: models[name] for name in names}
+    return dict(columns)
 
 
 def _check_two_models(a: Hashable, b: Hashable, names: list[Any]) -> None:

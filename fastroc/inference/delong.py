@@ -1,48 +1,94 @@
-"""Paired tests of AUCs, by DeLong's method."""
+"""Intervals and tests of AUCs, by DeLong's method."""
 
+import dataclasses
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from fastroc._inputs.lazy import compute_together
-from fastroc._inputs.samples import Samples, check_samples
+from fastroc._engine.binary import threshold_counts
+from fastroc._inputs.errors import check_choice
+from fastroc._inputs.groups import check_groups, compute_with_keys
+from fastroc._inputs.samples import Samples, check_models
 from fastroc._inputs.tracing import untraced
 from fastroc._types import ArrayLike
 from fastroc._warnings import warn
-from fastroc.inference.placements import auc_difference, placements_of_pair
-from fastroc.ranking.interval import Interval, check_level, critical_value, interval_columns
-from fastroc.ranking.tables import as_columns
+from fastroc.inference.placements import Model, auc_difference, place_models
+from fastroc.ranking.differences import (
+    PairedTest,
+    paired_test,
+    variance_over_units,
+    warn_if_infinite,
+)
+from fastroc.ranking.evaluation import Evaluation
+from fastroc.ranking.interval import METHODS, Interval, auc_interval, check_level
+
+CLUSTERED = "cluster "  # Goes before the name of an interval's method.
 
 
-@dataclass(frozen=True, repr=False)
-class PairedTest:
-    """DeLong's test of two AUCs on the same rows. Made by `delong_test` or `compare`.
+class Rows(NamedTuple):
+    """The checked arguments of DeLong's method."""
 
-    Attributes
+    columns: list[Samples]
+    clusters: np.ndarray | None
+
+    def method(self, name: str = "delong") -> str:
+        return name if self.clusters is None else CLUSTERED + name
+
+    def warn_of_too_few(self, result: str) -> None:
+        units = "rows of" if self.clusters is None else "clusters with"
+        warn(f"DeLong's {result} needs two {units} each class, so it is undefined.")
+
+
+@untraced
+def delong_interval(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    level: float = 0.95,
+    method: Literal["delong", "logit"] = "delong",
+    pos_label: object = None,
+    sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
+) -> Interval[float]:
+    """The AUC with its confidence interval, also of weighted rows and of rows in clusters.
+
+    Parameters
     ----------
-    z : float
-        The difference in standard errors, positive where the first model is better.
-    p_value : float
-        Two-sided.
-    difference : Interval
-        The first AUC less the second, with its interval.
+    y_true : array-like of shape (n,)
+        Binary labels.
+    y_score : array-like of shape (n,)
+        Scores, higher for the positive class.
+    level : float
+        The confidence level, between 0 and 1.
+    method : {"delong", "logit"}
+        "logit" builds the interval on the logit scale, which covers better on small samples.
+    pos_label : label, optional
+        The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more. A weighted row is still one observation.
+    clusters : array-like of shape (n,), data frame or dict of columns, optional
+        Each row's user, patient or image, where rows are not independent.
+
+    Returns
+    -------
+    Interval
+        Cut to [0, 1]. Without weights or clusters it is `Evaluation.roc_auc_interval`.
+
+    Examples
+    --------
+    >>> y, scores = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6]
+    >>> interval = delong_interval(y, scores, clusters=["a", "b", "c", "a", "b", "c"])
+    >>> round(interval.estimate, 4), round(interval.standard_error, 4)
+    (0.8889, 0.1111)
     """
-
-    z: float
-    p_value: float
-    difference: Interval[float]
-
-    def to_dict(self) -> dict[str, np.ndarray]:
-        """Columns of one row for `pandas.DataFrame` or `polars.DataFrame`."""
-        difference = interval_columns("difference", [self.difference])
-        return difference | as_columns(self, ("z", "p_value"))
-
-    def __repr__(self) -> str:
-        return (
-            f"PairedTest(z={self.z:.6g}, p_value={self.p_value:.6g}, difference={self.difference})"
-        )
+    level, method = check_level(level), check_choice("method", method, METHODS)
+    rows = check_rows(y_true, {"y_score": y_score}, sample_weight, clusters, pos_label)
+    if sample_weight is None and clusters is None:  # Counts suffice, and are quicker to find.
+        return Evaluation(threshold_counts(*rows.columns)).roc_auc_interval(level, method=method)
+    [model] = place_models(*rows)
+    return interval_of(model, rows, level, method)
 
 
 @untraced
@@ -53,9 +99,10 @@ def delong_test(
     *,
     level: float = 0.95,
     pos_label: object = None,
-    sample_weight: None = None,
+    sample_weight: ArrayLike | None = None,
+    clusters: ArrayLike | None = None,
 ) -> PairedTest:
-    """Whether two models' AUCs on the same independent rows differ by more than chance.
+    """Whether two models' AUCs on the same rows differ by more than chance.
 
     Parameters
     ----------
@@ -69,8 +116,10 @@ def delong_test(
         The confidence level, between 0 and 1.
     pos_label : label, optional
         The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
-    sample_weight : None
-        Refused, as the method is unweighted. `bootstrap_difference` takes weights and clusters.
+    sample_weight : array-like of shape (n,), optional
+        The weight of each row, 0 or more. A weighted row is still one observation.
+    clusters : array-like of shape (n,), data frame or dict of columns, optional
+        Each row's user, patient or image, where rows are not independent.
 
     Returns
     -------
@@ -84,60 +133,84 @@ def delong_test(
     (0.3333, 1.2247, 0.2207)
     """
     level, columns = check_level(level), {"score_a": score_a, "score_b": score_b}
-    both = check_unweighted_columns(y_true, columns, sample_weight, pos_label)
-    a, b = placements_of_pair(both)
-    test = paired_test(*auc_difference(both[0].positive, a, b), level)
+    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label)
+    a, b = place_models(*rows)
+    test = paired_test(*auc_difference(rows.columns[0].positive, a, b), level, rows.method())
     if math.isnan(test.z):
-        warn("DeLong's test needs two rows of each class, so it is undefined.")
+        rows.warn_of_too_few("test")
     warn_if_infinite(test, *columns)
     return test
 
 
-def paired_test(difference: float, error: float, level: float) -> PairedTest:
-    """The normal test of a difference with this standard error."""
-    if error == 0:
-        z = math.copysign(math.inf, difference) if difference else 0.0
-    else:
-        z = difference / error
-    reach = critical_value(level) * error
-    # With NaN first, max and min return it.
-    low, high = max(difference - reach, -1.0), min(difference + reach, 1.0)
-    # erfc keeps its digits far into the tail, where 1 - cdf has long been 0.
-    p_value = math.erfc(abs(z) / math.sqrt(2))
-    return PairedTest(z, p_value, Interval(difference, low, high, error, float(level), "delong"))
+@untraced
+def delong_test_unpaired(
+    a: Evaluation | Interval[float], b: Evaluation | Interval[float], *, level: float = 0.95
+) -> PairedTest:
+    """Whether the AUCs of two independent cohorts, which share no row or cluster, differ.
+
+    Parameters
+    ----------
+    a : Evaluation or Interval
+        The first cohort. For weighted or clustered rows, give its `delong_interval`.
+    b : Evaluation or Interval
+        The second cohort.
+    level : float
+        The confidence level, between 0 and 1.
+
+    Returns
+    -------
+    PairedTest
+        The difference a - b with its interval, its `z` score and the two-sided `p_value`.
+
+    Examples
+    --------
+    >>> from fastroc import evaluate
+    >>> here = evaluate([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
+    >>> there = evaluate([0, 1, 0, 1], [1, 2, 3, 4])
+    >>> round(delong_test_unpaired(here, there).z, 4)
+    0.359
+    """
+    level = check_level(level)
+    first, second = _cohort_interval(a, "a"), _cohort_interval(b, "b")
+    error = math.hypot(first.standard_error, second.standard_error)
+    test = paired_test(first.estimate - second.estimate, error, level, "unpaired delong")
+    warn_if_infinite(test, "a", "b")
+    return test
 
 
-def holm(p_values: Sequence[float]) -> np.ndarray:
-    """Holm's step-down adjustment, which bounds the chance of any false rejection."""
-    raw = np.array(p_values, np.float64)
-    order, adjusted = np.argsort(raw), np.empty_like(raw)
-    adjusted[order] = np.maximum.accumulate(raw[order] * np.arange(len(raw), 0, -1))
-    return np.minimum(adjusted, 1)
-
-
-def warn_if_infinite(test: PairedTest, a: str, b: str) -> None:
-    if math.isinf(test.z):
-        warn(
-            f"The AUCs of {a} and {b} differ with no variance, as when one is perfect and the "
-            "other constant. z is infinite, and the p-value of 0 overstates the evidence."
-        )
-
-
-def check_unweighted_columns(
+def check_rows(
     y_true: ArrayLike,
-    columns: dict[str, ArrayLike],
+    columns: Mapping[str, ArrayLike],
     sample_weight: ArrayLike | None,
+    clusters: ArrayLike | None,
     pos_label: object,
-) -> list[Samples]:
-    """Samples for each column of scores, keyed by what errors call it. Labels are read once."""
-    if sample_weight is not None:
-        raise ValueError(
-            "DeLong's method is unweighted, so it takes no sample_weight. "
-            "Use fastroc.bootstrap and fastroc.bootstrap_difference for weighted rows."
-        )
-    y_true, *computed = compute_together(y_true, *columns.values())
-    checked = []
-    for name, scores in zip(columns, computed, strict=True):
-        checked.append(check_samples(y_true, scores, None, pos_label, score_name=name))
-        y_true, pos_label = checked[0].positive, None
-    return checked
+) -> Rows:
+    """The columns of scores are keyed by what errors call them."""
+    clusters, y_true, sample_weight, *scores = compute_with_keys(
+        clusters, y_true, sample_weight, *columns.values()
+    )
+    checked = check_models(y_true, zip(columns, scores, strict=True), sample_weight, pos_label)
+    if clusters is None:
+        return Rows(checked, None)
+    return Rows(checked, check_groups(clusters, "clusters", checked[0], sample_weight).codes)
+
+
+def interval_of(model: Model, rows: Rows, level: float, method: str = "delong") -> Interval[float]:
+    """Of a model that has influences."""
+    assert model.influences is not None
+    if math.isnan(variance := variance_over_units(model.influences)):
+        rows.warn_of_too_few("interval")
+        return Interval(model.auc, math.nan, math.nan, math.nan, level, rows.method(method))
+    interval = auc_interval(model.auc, variance, level, method)
+    return dataclasses.replace(interval, method=rows.method(method))
+
+
+def _cohort_interval(cohort: object, name: str) -> Interval[float]:
+    if isinstance(cohort, Evaluation):
+        return cohort.roc_auc_interval()
+    if isinstance(cohort, Interval) and cohort.method.removeprefix(CLUSTERED) in METHODS:
+        return cohort
+    given = f"a {cohort.method} interval" if isinstance(cohort, Interval) else type(cohort).__name__
+    raise ValueError(
+        f"{name} must be the result of fastroc.evaluate or fastroc.delong_interval; got {given}."
+    )

@@ -1,4 +1,7 @@
-"""The variance of a difference of two AUCs on the same rows (DeLong and others, 1988)."""
+"""The variance of AUCs on the same rows, and of their differences (DeLong and others, 1988).
+
+With weights or clusters it comes from each row's influence on the AUC, summed within its cluster.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastroc._engine.buckets import SINGLE_BUCKET_ROWS
-from fastroc._engine.counts import Counts
+from fastroc._engine.counts import Counts, auc_of_pairs, roc_auc_of
 from fastroc._engine.ordered import Ordered
 from fastroc._inputs.samples import Samples
-from fastroc._kernels.placements import place_rows, squared_gaps
-from fastroc._threads import ROWS_PER_THREAD, map_parts, part_count, thread_count
+from fastroc._kernels.placements import add_influences, place_rows, squared_gaps
+from fastroc._threads import ROWS_PER_THREAD, map_contiguous, map_parts, part_count, thread_count
+from fastroc.inference.resampling import has_lone_unit
+from fastroc.ranking.differences import variance_over_units
 
 
 class Placements(NamedTuple):
@@ -20,26 +25,90 @@ class Placements(NamedTuple):
     twice_u: int
 
 
-def placements_of_pair(both: list[Samples]) -> list[Placements]:
-    def place(samples: Samples) -> Placements:
-        return _placements(Ordered(samples, numbered=True))
+class Model(NamedTuple):
+    """What the tests need of one model's scores."""
 
-    rows = len(both[0].scores)
+    auc: float
+    counts: Counts | None  # None unless they were asked for
+    placements: Placements | None  # of independent, unweighted rows
+    influences: np.ndarray | None  # otherwise of each cluster or row; NaN if they are too few
+
+
+class _Placer(Ordered):
+    def placements(self) -> Placements:
+        """With weights they are sums of weight, and `twice_u` means nothing."""
+        bits, weights = self.bits, self._weights
+        whole = np.uint32 if len(bits) < 2**31 else np.int64
+        placed: np.ndarray = np.empty(len(bits), whole if weights is None else np.float64)
+
+        def place(index: int) -> int:
+            rows = slice(*self.edges[index : index + 2])
+            own = bits[rows], self.positive[rows], None if weights is None else weights[rows]
+            return place_rows(*own, self.sources[rows], *self.before[index], placed)
+
+        return Placements(placed, sum(map_parts(place, range(len(self.edges) - 1))))
+
+
+def place_models(
+    columns: list[Samples], clusters: np.ndarray | None, keep_counts: bool = False
+) -> list[Model]:
+    """One sort for each. `clusters` numbers each row's cluster from 0, leaving no number out."""
+    positive, weights = columns[0].positive, columns[0].weights
+    rows = len(positive)
+    if clusters is None and weights is not None:
+        clusters = np.arange(rows, dtype=np.uint32)
+
+    def place(samples: Samples) -> Model:
+        ordered = _Placer(samples, numbered=True)
+        placements, (positives, negatives) = ordered.placements(), ordered.before[-1]
+        counts = ordered.counts() if keep_counts or weights is not None else None
+        if counts is not None and counts.weighted:
+            auc = roc_auc_of(counts)
+        else:
+            auc = auc_of_pairs(placements.twice_u, positives, negatives)
+        kept = counts if keep_counts else None
+        del ordered, counts
+        if clusters is None:
+            return Model(auc, kept, placements, None)
+        totals = np.array([negatives, positives], np.float64)
+        return Model(auc, kept, None, _influences(samples, placements, clusters, totals, auc))
+
     # A thread for each model beats sharing out each sort, unless that could use more than two.
-    if rows > SINGLE_BUCKET_ROWS and min(part_count(rows), thread_count()) <= 2:
-        return map_parts(place, both)
-    return list(map(place, both))
+    few_threads = rows > SINGLE_BUCKET_ROWS and min(part_count(rows), thread_count()) <= 2
+    if few_threads and len(columns) == 2:
+        return map_parts(place, columns)
+    return list(map(place, columns))
 
 
-def counts_and_placements(samples: Samples) -> tuple[Counts, Placements]:
-    """Both from one sort."""
-    ordered = Ordered(samples, numbered=True)
-    return ordered.counts(), _placements(ordered)
-
-
-def auc_difference(positive: np.ndarray, a: Placements, b: Placements) -> tuple[float, float]:
+def auc_difference(positive: np.ndarray, a: Model, b: Model) -> tuple[float, float]:
     """The AUC of `a` less that of `b`, and its standard error. Each is NaN where undefined."""
-    positive = np.ascontiguousarray(positive)
+    if a.placements and b.placements:
+        return _plain_difference(np.ascontiguousarray(positive), a.placements, b.placements)
+    assert a.influences is not None
+    return a.auc - b.auc, math.sqrt(variance_over_units(a.influences - b.influences))
+
+
+def _influences(
+    samples: Samples, placements: Placements, clusters: np.ndarray, totals: np.ndarray, auc: float
+) -> np.ndarray:
+    positive, weights = samples.positive, samples.weights
+    if math.isnan(auc) or has_lone_unit(positive, clusters):
+        return np.full(2, np.nan)
+    sums = np.zeros(int(clusters.max()) + 1)
+    map_contiguous(
+        lambda _, labels, placed, own, codes: add_influences(
+            labels, placed, own, codes, totals, auc, sums
+        ),
+        (positive, np.bool_),
+        (placements.of_rows, np.float64),
+        (np.broadcast_to(1.0, len(positive)) if weights is None else weights, np.float64),
+        (clusters, np.uint32),
+        in_order=True,
+    )
+    return sums
+
+
+def _plain_difference(positive: np.ndarray, a: Placements, b: Placements) -> tuple[float, float]:
     positives = int(np.count_nonzero(positive))
     negatives = len(positive) - positives
     if not (positives and negatives):
@@ -59,14 +128,3 @@ def auc_difference(positive: np.ndarray, a: Placements, b: Placements) -> tuple[
     variance = over_positives / ((2 * negatives) ** 2 * positives * (positives - 1))
     variance += over_negatives / ((2 * positives) ** 2 * negatives * (negatives - 1))
     return difference, math.sqrt(variance)
-
-
-def _placements(ordered: Ordered) -> Placements:
-    bits, positive, sources = ordered.bits, ordered.positive, ordered.sources
-    placed: np.ndarray = np.empty(len(bits), np.uint32 if len(bits) < 2**31 else np.int64)
-
-    def place(index: int) -> int:
-        rows = slice(*ordered.edges[index : index + 2])
-        return place_rows(bits[rows], positive[rows], sources[rows], *ordered.before[index], placed)
-
-    return Placements(placed, sum(map_parts(place, range(len(ordered.edges) - 1))))

@@ -17,6 +17,7 @@ _ROWS_PER_PART = 1 << 19
 _RESAMPLES_PER_PART_OF_A_FUNCTION = 8
 # With fewer rows a function's time is mostly Python, and threads would only queue for the GIL.
 _ROWS_TO_THREAD_A_FUNCTION = 1 << 15
+_ROWS_THAT_USUALLY_TELL = 1 << 14
 
 
 class Units(NamedTuple):
@@ -44,11 +45,23 @@ def find_units(positive: np.ndarray, clusters: np.ndarray | None) -> Units:
     return Units(of_rows, np.array([0, int(seen[-1]), rows]))
 
 
+def has_lone_unit(positive: np.ndarray, units: np.ndarray) -> bool:
+    """Whether all rows of some class are in one unit, which leaves its variance unknown."""
+
+    def is_varied(rows: np.ndarray) -> bool:
+        return len(rows) > 0 and rows.min() != rows.max()
+
+    head = slice(_ROWS_THAT_USUALLY_TELL)
+    if is_varied(units[head][positive[head]]) and is_varied(units[head][~positive[head]]):
+        return False
+    return any(len(own) and not is_varied(own) for own in (units[positive], units[~positive]))
+
+
 class Resampler:
     """One model's sorted rows, and the metric to take of them: a name, or a function of counts."""
 
     def __init__(
-        self, samples: Samples, units: Units, metric: str | Callable[[Counts], float]
+        self, samples: Samples, units: Units, metric: str | Callable[[Counts], np.ndarray]
     ) -> None:
         self.metric = metric
         self.counts, ranks = ranked_counts(samples)
@@ -69,14 +82,13 @@ class Resampler:
         running = np.empty(rows + 1, np.uint32 if weights is None and rows <= 1 << 24 else dtype)
         return Scratch(running, np.empty(ends.shape, dtype), np.empty(ends.shape[1], np.int64))
 
-    def measure(self, draws: np.ndarray, scratch: Scratch) -> np.ndarray:
-        """The metric for each row of `draws`, or NaN where a class was lost."""
-        values = np.full(len(draws), np.nan)
+    def measure(self, draws: np.ndarray, scratch: Scratch, values: np.ndarray) -> None:
+        """Write the metric for each row of `draws`, unless a class was lost."""
         running, sums, kept = scratch
         if isinstance(self.metric, str):
             code = resampling.NAMED_METRICS.index(self.metric)
             resampling.named_metric(code, draws, *self._rows, running, sums, values)
-            return values
+            return
         tps, fps = sums
         for index, times in enumerate(draws):
             if resampling.recount(times, *self._rows, running, sums):
@@ -85,7 +97,6 @@ class Resampler:
                 thresholds, own = self.counts.thresholds.take(kept[:size]), sums[:, :size].copy()
                 counts = Counts(thresholds, own[0], own[1], self.counts.bfloat16)
                 values[index] = self.metric(counts)
-        return values
 
 
 def measure_resamples(
@@ -93,13 +104,15 @@ def measure_resamples(
     units: Units,
     resamples: int,
     key: int,
+    shape: tuple[int, ...],
     report: Callable[[int], object] | None = None,
 ) -> np.ndarray:
-    """Each model's metric in each resample. `report` is told how many more of those are done.
+    """Each model's metric, of this `shape`, in each resample. NaN where a class was lost.
 
     A resample's draws follow from the key and its own number, whichever thread makes them.
+    `report` is told how many more resamples are done.
     """
-    values, rows = np.empty((len(models), resamples)), len(units.of_rows)
+    values, rows = np.full((len(models), resamples, *shape), np.nan), len(units.of_rows)
     in_python = any(callable(model.metric) for model in models)
     most = _RESAMPLES_PER_PART_OF_A_FUNCTION if in_python else resamples
     step = min(max(_ROWS_PER_PART // rows, 1), most)
@@ -112,7 +125,7 @@ def measure_resamples(
         draws = own.draws[: resamples - start]
         resampling.draw(key, start, units.strata, draws)
         for model, scratch, row in zip(models, own.scratch, values, strict=True):
-            row[start : start + step] = model.measure(draws, scratch)
+            model.measure(draws, scratch, row[start : start + step])
         if report is not None:
             with reporting:
                 report(len(draws))

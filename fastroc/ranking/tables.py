@@ -1,5 +1,6 @@
 """Results as columns, and columns as text."""
 
+import html
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
@@ -41,6 +42,20 @@ def align(rows: Sequence[Sequence[str]], *, first_to_left: bool = False) -> list
         width = max(map(len, texts))
         padded.append([pad(text, width) for text in texts])
     return ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
+
+
+def html_table(caption: str, cells: Sequence[Sequence[str]]) -> str:
+    """For a notebook. The first row has the headings, and all text is escaped."""
+
+    def row(texts: Sequence[str], tag: str) -> str:
+        return "<tr>" + "".join(f"<{tag}>{html.escape(text)}</{tag}>" for text in texts) + "</tr>"
+
+    body = "".join(row(texts, "td") for texts in cells[1:])
+    # The classes keep notebooks from typesetting a name between two dollar signs.
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><caption>{html.escape(caption)}</caption>'
+        f"<thead>{row(cells[0], 'th')}</thead><tbody>{body}</tbody></table>"
+    )
 
 
 def printable(text: str) -> str:

@@ -255,8 +255,8 @@ def test_progress_bar(rng, capsys, monkeypatch):
     [
         ({"metric": "auc"}, "metric must be one of"),
         ({"metric": ("ks", "ks")}, "metric must be one of"),
-        ({"metric": lambda ev: ev.at(2)}, "must return one number; got Confusion"),
-        ({"metric": lambda ev: ev.at([1, 2]).recall}, "must return one number"),
+        ({"metric": lambda ev: ev.at(2)}, "one number or a flat array; got Confusion"),
+        ({"metric": lambda ev: [[ev.ks]]}, "must return one number"),
         ({"resamples": 1}, "resamples must be"),
         ({"resamples": 100.5}, "resamples must be"),
         ({"resamples": 10**12}, "resamples must be"),

@@ -14,7 +14,7 @@ from scipy.stats import norm, rankdata
 
 import fastroc
 from fastroc import UndefinedMetricWarning, compare, delong_test
-from fastroc.inference.delong import holm
+from fastroc.inference.comparison import holm
 
 Y, A, B = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], [1, 4, 5, 2, 3, 6]
 
@@ -138,8 +138,8 @@ def test_labels_of_any_kind():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: delong_test(Y, A, B, sample_weight=[1] * 6), "unweighted.*bootstrap"),
-        (lambda: compare(Y, {"a": A}, sample_weight=[1] * 6), "unweighted.*bootstrap"),
+        (lambda: delong_test(Y, A, B, sample_weight=[1] * 5), "sample_weight has 5 rows"),
+        (lambda: compare(Y, {"a": A}, clusters=[1] * 5), "clusters has 5 rows"),
         (lambda: delong_test(Y, A, B[:5]), "score_b has 5 rows"),
         (lambda: delong_test(Y, [1, math.nan, 3, 4, 5, 6], B), "score_a has NaN.*position 1"),
         (lambda: delong_test(Y, A, B, level=95), "level must lie between"),

@@ -255,7 +255,7 @@ def test_dictionary_chunks_may_together_outgrow_their_indices(rng):
 @pytest.mark.parametrize(
     ("row", "advice"),
     [
-        ([0.2] * 5, "one column at a time"),
+        ([0.2] * 5, "roc_auc_by_column"),
         ([0.3, 0.7], r"usually y_score\[:, 1\]\."),
         ([1.5, -2], r"difference, y_score\[:, 1\] - y_score\[:, 0\]"),
     ],

@@ -53,5 +53,17 @@ cases <- list(
   rare_positives = generate(9, 191, function(s) round(4 * s)),
   tiny = generate(6, 8, rank)
 )
-frozen <- list(pROC = as.character(packageVersion("pROC")), cases = lapply(cases, analyse))
+
+# Model a of one case against model b of another, as two cohorts.
+unpaired <- lapply(combn(names(cases), 2, simplify = FALSE), function(pair) {
+  curve <- function(case, model) {
+    roc(cases[[case]]$y, cases[[case]]$scores[[model]], levels = c(0, 1), direction = "<")
+  }
+  test <- roc.test(curve(pair[1], "a"), curve(pair[2], "b"), method = "delong", paired = FALSE)
+  list(cases = pair, z = unname(test$statistic), df = unname(test$parameter), p_value = test$p.value)
+})
+
+frozen <- list(
+  pROC = as.character(packageVersion("pROC")), cases = lapply(cases, analyse), unpaired = unpaired
+)
 writeLines(jsonlite::toJSON(frozen, auto_unbox = TRUE, digits = I(17), pretty = TRUE), "frozen.json")
