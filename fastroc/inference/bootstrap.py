@@ -9,8 +9,9 @@ from typing import TypedDict, Unpack, overload
 import numpy as np
 
 from fastroc._engine.counts import Counts
+from fastroc._inputs.direction import check_direction
 from fastroc._inputs.tracing import untraced
-from fastroc._types import ArrayLike, FloatArray, Seed
+from fastroc._types import ArrayLike, Direction, Directions, FloatArray, Seed
 from fastroc._warnings import needs_extra, warn
 from fastroc.inference.delong import Rows, check_rows
 from fastroc.inference.resampling import Resampler, find_units, has_lone_unit, measure_resamples
@@ -37,6 +38,7 @@ class _Options(TypedDict, total=False):
     clusters: ArrayLike | None
     pos_label: object
     progress: bool
+    direction: Directions
 
 
 @overload
@@ -60,6 +62,7 @@ def bootstrap(
     clusters: ArrayLike | None = None,
     pos_label: object = None,
     progress: bool = False,
+    direction: Direction = "higher",
 ) -> Interval:
     """A metric of the rows, with its percentile bootstrap interval.
 
@@ -71,7 +74,7 @@ def bootstrap(
     y_true : array-like of shape (n,)
         Binary labels.
     y_score : array-like of shape (n,)
-        Scores, higher for the positive class.
+        The scores.
     metric : str or callable
         "roc_auc", "average_precision", "ks", or a function from an `Evaluation` to a number or to a
         flat array of fixed length. Several threads may call it at once.
@@ -89,6 +92,8 @@ def bootstrap(
         The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
     progress : bool
         Show a bar. This needs the "progress" extra.
+    direction : {"higher", "lower"}
+        The end of the scores that means positive. Thresholds stay in their own units.
 
     Returns
     -------
@@ -107,7 +112,8 @@ def bootstrap(
     >>> bootstrap(y, scores, lambda ev: ev.tpr_at([0, 0.5])).estimate.tolist()
     [0.5, 1.0]
     """
-    rows = check_rows(y_true, {"y_score": y_score}, sample_weight, clusters, pos_label)
+    columns, direction = {"y_score": y_score}, check_direction(direction)
+    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label, direction)
     return _interval(rows, metric, resamples, level, seed, progress)
 
 
@@ -141,6 +147,7 @@ def bootstrap_difference(
     clusters: ArrayLike | None = None,
     pos_label: object = None,
     progress: bool = False,
+    direction: Directions = "higher",
 ) -> Interval:
     """The metric of `score_a` less that of `score_b`, with its percentile bootstrap interval.
 
@@ -151,7 +158,7 @@ def bootstrap_difference(
     y_true : array-like of shape (n,)
         Binary labels.
     score_a : array-like of shape (n,)
-        The first model's scores, higher for the positive class.
+        The first model's scores.
     score_b : array-like of shape (n,)
         The second model's scores of the same rows.
     metric : str, callable or a pair of those
@@ -170,6 +177,8 @@ def bootstrap_difference(
         The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
     progress : bool
         Show a bar. This needs the "progress" extra.
+    direction : {"higher", "lower"}, or one for each model
+        The end of the scores that means positive.
 
     Returns
     -------
@@ -184,7 +193,7 @@ def bootstrap_difference(
     0.333
     """
     columns = {"score_a": score_a, "score_b": score_b}
-    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label)
+    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label, direction)
     return _interval(rows, metric, resamples, level, seed, progress)
 
 
@@ -207,17 +216,14 @@ def _interval(
     positive = rows.columns[0].positive
     units = find_units(positive, rows.clusters)
 
-    def resampled(own: Metric, counts: Counts) -> np.ndarray:
-        return resampled_value(own, Evaluation(counts), estimate.shape)
+    def resampled(own: Metric, direction: Direction, counts: Counts) -> np.ndarray:
+        return resampled_value(own, Evaluation(counts, None, direction), estimate.shape)
 
-    models = [
-        Resampler(samples, units, each if isinstance(each, str) else partial(resampled, each))
-        for samples, each in zip(rows.columns, metrics, strict=True)
-    ]
-    estimates = [
-        value_of(each, Evaluation(model.counts))
-        for each, model in zip(metrics, models, strict=True)
-    ]
+    models, estimates = [], []
+    for samples, own, direction in zip(rows.columns, metrics, rows.directions, strict=True):
+        measure = own if isinstance(own, str) else partial(resampled, own, direction)
+        models.append(Resampler(samples, units, measure))
+        estimates.append(value_of(own, Evaluation(models[-1].counts, None, direction)))
     check_same_shape(estimates[0].shape, estimates[-1].shape)
     estimate = _one_or_difference(np.array(estimates))
     if resamples * estimate.size > MAX_RESAMPLES:

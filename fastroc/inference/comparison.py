@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._inputs.direction import check_directions
 from fastroc._inputs.shapes import named_columns
 from fastroc._inputs.tracing import untraced
-from fastroc._types import ArrayLike
+from fastroc._types import ArrayLike, Directions
 from fastroc._warnings import warn
 from fastroc.inference.delong import CLUSTERED, check_rows, interval_of
 from fastroc.inference.placements import auc_difference, place_models
@@ -191,6 +192,7 @@ def compare(
     pos_label: object = None,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
+    direction: Directions = "higher",
 ) -> Comparison:
     """Rank models by AUC, with DeLong intervals and Holm-adjusted paired p-values.
 
@@ -210,6 +212,8 @@ def compare(
         The weight of each row, 0 or more. A weighted row is still one observation.
     clusters : array-like of shape (n,), data frame or dict of columns, optional
         Each row's user, patient or image, where rows are not independent.
+    direction : {"higher", "lower"}, or one for each model
+        The end of the scores that means positive. A dict gives one by each name.
 
     Returns
     -------
@@ -227,14 +231,16 @@ def compare(
     """
     level, models = check_level(level), _check_models(models)
     columns = {f"models[{name!r}]": scores for name, scores in models.items()}
-    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label)
-    placed = dict(zip(models, place_models(*rows, keep_counts=True), strict=True))
+    directions = check_directions(direction, list(models))
+    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label, directions)
+    placed = dict(zip(models, place_models(rows.columns, rows.clusters, True), strict=True))
+    direction_of = dict(zip(models, directions, strict=True))
     ranked = sorted(models, key=lambda name: -placed[name].auc)
     evaluations, intervals, tests = {}, {}, {}
     for name in ranked:
         model = placed[name]
         assert model.counts is not None
-        ev = evaluations[name] = Evaluation(model.counts)
+        ev = evaluations[name] = Evaluation(model.counts, None, direction_of[name])
         is_plain = model.influences is None
         intervals[name] = (
             ev.roc_auc_interval(level) if is_plain else interval_of(model, rows, level)
@@ -262,7 +268,7 @@ def _warn_of_reversed(names: list[Hashable]) -> None:
             listed += f" and {more:,} more"
         warn(
             f"The AUC interval of {listed} lies below 0.5, so those scores probably point the "
-            "other way. Check direction and pos_label.",
+            'other way. Give them the other direction, such as "lower", or check pos_label.',
             UserWarning,
         )
 

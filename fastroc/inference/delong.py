@@ -8,11 +8,12 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fastroc._engine.binary import threshold_counts
+from fastroc._inputs.direction import check_direction, check_directions, oriented
 from fastroc._inputs.errors import check_choice
 from fastroc._inputs.groups import check_groups, compute_with_keys
 from fastroc._inputs.samples import Samples, check_models
 from fastroc._inputs.tracing import untraced
-from fastroc._types import ArrayLike
+from fastroc._types import ArrayLike, Direction, Directions
 from fastroc._warnings import warn
 from fastroc.inference.placements import Model, auc_difference, place_models
 from fastroc.ranking.differences import (
@@ -28,9 +29,10 @@ CLUSTERED = "cluster "  # Goes before the name of an interval's method.
 
 
 class Rows(NamedTuple):
-    """The checked arguments of DeLong's method."""
+    """The checked arguments of a test or an interval."""
 
-    columns: list[Samples]
+    columns: list[Samples]  # with `oriented` scores
+    directions: list[Direction]
     clusters: np.ndarray | None
 
     def method(self, name: str = "delong") -> str:
@@ -51,6 +53,7 @@ def delong_interval(
     pos_label: object = None,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
+    direction: Direction = "higher",
 ) -> Interval[float]:
     """The AUC with its confidence interval, also of weighted rows and of rows in clusters.
 
@@ -59,7 +62,7 @@ def delong_interval(
     y_true : array-like of shape (n,)
         Binary labels.
     y_score : array-like of shape (n,)
-        Scores, higher for the positive class.
+        The scores.
     level : float
         The confidence level, between 0 and 1.
     method : {"delong", "logit"}
@@ -70,6 +73,8 @@ def delong_interval(
         The weight of each row, 0 or more. A weighted row is still one observation.
     clusters : array-like of shape (n,), data frame or dict of columns, optional
         Each row's user, patient or image, where rows are not independent.
+    direction : {"higher", "lower"}
+        The end of the scores that means positive.
 
     Returns
     -------
@@ -84,10 +89,11 @@ def delong_interval(
     (0.8889, 0.1111)
     """
     level, method = check_level(level), check_choice("method", method, METHODS)
-    rows = check_rows(y_true, {"y_score": y_score}, sample_weight, clusters, pos_label)
+    columns, direction = {"y_score": y_score}, check_direction(direction)
+    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label, direction)
     if sample_weight is None and clusters is None:  # Counts suffice, and are quicker to find.
         return Evaluation(threshold_counts(*rows.columns)).roc_auc_interval(level, method=method)
-    [model] = place_models(*rows)
+    [model] = place_models(rows.columns, rows.clusters)
     return interval_of(model, rows, level, method)
 
 
@@ -101,6 +107,7 @@ def delong_test(
     pos_label: object = None,
     sample_weight: ArrayLike | None = None,
     clusters: ArrayLike | None = None,
+    direction: Directions = "higher",
 ) -> PairedTest:
     """Whether two models' AUCs on the same rows differ by more than chance.
 
@@ -109,7 +116,7 @@ def delong_test(
     y_true : array-like of shape (n,)
         Binary labels.
     score_a : array-like of shape (n,)
-        The first model's scores, higher for the positive class.
+        The first model's scores.
     score_b : array-like of shape (n,)
         The second model's scores of the same rows.
     level : float
@@ -120,6 +127,8 @@ def delong_test(
         The weight of each row, 0 or more. A weighted row is still one observation.
     clusters : array-like of shape (n,), data frame or dict of columns, optional
         Each row's user, patient or image, where rows are not independent.
+    direction : {"higher", "lower"}, or one for each model
+        The end of the scores that means positive.
 
     Returns
     -------
@@ -133,8 +142,8 @@ def delong_test(
     (0.3333, 1.2247, 0.2207)
     """
     level, columns = check_level(level), {"score_a": score_a, "score_b": score_b}
-    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label)
-    a, b = place_models(*rows)
+    rows = check_rows(y_true, columns, sample_weight, clusters, pos_label, direction)
+    a, b = place_models(rows.columns, rows.clusters)
     test = paired_test(*auc_difference(rows.columns[0].positive, a, b), level, rows.method())
     if math.isnan(test.z):
         rows.warn_of_too_few("test")
@@ -184,15 +193,21 @@ def check_rows(
     sample_weight: ArrayLike | None,
     clusters: ArrayLike | None,
     pos_label: object,
+    direction: Directions,
 ) -> Rows:
     """The columns of scores are keyed by what errors call them."""
+    directions = check_directions(direction, list(columns))
     clusters, y_true, sample_weight, *scores = compute_with_keys(
         clusters, y_true, sample_weight, *columns.values()
     )
     checked = check_models(y_true, zip(columns, scores, strict=True), sample_weight, pos_label)
-    if clusters is None:
-        return Rows(checked, None)
-    return Rows(checked, check_groups(clusters, "clusters", checked[0], sample_weight).codes)
+    checked = [
+        samples._replace(scores=oriented(samples.scores, own))
+        for samples, own in zip(checked, directions, strict=True)
+    ]
+    if clusters is not None:
+        clusters = check_groups(clusters, "clusters", checked[0], sample_weight).codes
+    return Rows(checked, directions, clusters)
 
 
 def interval_of(model: Model, rows: Rows, level: float, method: str = "delong") -> Interval[float]:

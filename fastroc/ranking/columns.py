@@ -1,14 +1,17 @@
 """The AUC of many features or models against one vector of labels."""
 
+from collections.abc import Hashable, Sequence
+
 import numpy as np
 
 from fastroc._engine import binary, many
 from fastroc._inputs.columns import check_shared_labels
+from fastroc._inputs.direction import check_directions
 from fastroc._inputs.groups import compute_with_keys
 from fastroc._inputs.samples import check_models
 from fastroc._inputs.shapes import named_columns
 from fastroc._inputs.tracing import untraced
-from fastroc._types import ArrayLike, FloatArray
+from fastroc._types import ArrayLike, Directions, FloatArray
 from fastroc._warnings import warn
 from fastroc.ranking.areas import ONE_CLASS
 
@@ -19,6 +22,8 @@ def roc_auc_by_column(
     y_score: ArrayLike,
     sample_weight: ArrayLike | None = None,
     pos_label: object = None,
+    *,
+    direction: Directions = "higher",
 ) -> FloatArray:
     """The exact AUC of each column of scores against the same labels.
 
@@ -32,6 +37,8 @@ def roc_auc_by_column(
         The weight of each row, 0 or more.
     pos_label : label, optional
         The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
+    direction : {"higher", "lower"}, or one for each column
+        The end of the scores that means positive. A dict gives one by each name or number.
 
     Returns
     -------
@@ -44,16 +51,30 @@ def roc_auc_by_column(
     array([0.75, 0.  ])
     """
     y_score, y_true, sample_weight = compute_with_keys(y_score, y_true, sample_weight)
+    # Swapping the classes gives the same AUC as reversing the scores, and copies none of them.
     if (named := named_columns(y_score)) is None:
         columns = check_shared_labels(y_true, y_score, sample_weight, pos_label)
+        higher = _are_higher(direction, range(columns.scores.shape[1]))
+        if not all(higher):
+            wanted = np.broadcast_to(np.array(higher, np.uint8), columns.scores.shape)
+            labels = np.broadcast_to(columns.labels[:, :1].astype(np.uint8), wanted.shape)
+            columns = columns._replace(labels=labels, wanted=wanted)
         areas = many.column_aucs(columns).area
     elif not named:
         raise ValueError("y_score has no columns. Give at least one.")
     else:  # One matrix of them all would be a copy, and could round large integers.
+        higher = _are_higher(direction, [name for name, _ in named])
         labelled = ((f"y_score[{name!r}]", column) for name, column in named)
-        areas = many.each_of(
-            check_models(y_true, labelled, sample_weight, pos_label), binary.roc_auc
-        )
+        models = check_models(y_true, labelled, sample_weight, pos_label)
+        classes = ~models[0].positive, models[0].positive
+        models = [
+            own._replace(positive=classes[up]) for own, up in zip(models, higher, strict=True)
+        ]
+        areas = many.each_of(models, binary.roc_auc)
     if np.isnan(areas).any():
         warn(ONE_CLASS)
     return areas
+
+
+def _are_higher(direction: Directions, names: Sequence[Hashable]) -> list[bool]:
+    return [own == "higher" for own in check_directions(direction, names)]

@@ -6,14 +6,15 @@ from typing import Literal
 
 import numpy as np
 
-from fastroc._engine.buckets import by_group
+from fastroc._engine.buckets import Buckets, by_group
 from fastroc._engine.many import bucket_aucs
+from fastroc._inputs.direction import check_direction, oriented
 from fastroc._inputs.errors import check_choice
-from fastroc._inputs.groups import UNNAMED, check_groups, compute_with_keys
-from fastroc._inputs.samples import check_samples
+from fastroc._inputs.groups import UNNAMED, Groups, check_groups, compute_with_keys
+from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.shapes import column_names
 from fastroc._inputs.tracing import untraced
-from fastroc._types import ArrayLike
+from fastroc._types import ArrayLike, Direction
 from fastroc._warnings import warn
 from fastroc.ranking.differences import (
     PairedTest,
@@ -195,6 +196,8 @@ def roc_auc_by_group(
     groups: ArrayLike,
     sample_weight: ArrayLike | None = None,
     pos_label: object = None,
+    *,
+    direction: Direction = "higher",
 ) -> GroupAUCs:
     """The exact AUC within each group of rows.
 
@@ -203,7 +206,7 @@ def roc_auc_by_group(
     y_true : array-like of shape (n,)
         Binary labels.
     y_score : array-like of shape (n,)
-        Scores, higher for the positive class.
+        The scores.
     groups : array-like of shape (n,), data frame or dict of columns
         Each row's user, query or segment. Keys are of any kind and order. Several columns make one
         compound key.
@@ -211,6 +214,8 @@ def roc_auc_by_group(
         The weight of each row, 0 or more.
     pos_label : label, optional
         The positive class. Needed unless labels are bool, {0, 1} or {-1, 1}.
+    direction : {"higher", "lower"}
+        The end of the scores that means positive.
 
     Returns
     -------
@@ -223,15 +228,28 @@ def roc_auc_by_group(
     >>> result.roc_auc, result.undefined, result.mean()
     (array([ 1.,  0., nan]), 1, 0.5)
     """
+    _, found, buckets = split_groups(y_true, y_score, groups, sample_weight, pos_label, direction)
+    is_one_column = len(found.names) == 1 and column_names(groups)  # Such a frame is that column.
+    return GroupAUCs(found.keys, *bucket_aucs(buckets), UNNAMED if is_one_column else found.names)
+
+
+def split_groups(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    groups: ArrayLike,
+    sample_weight: ArrayLike | None,
+    pos_label: object,
+    direction: Direction,
+) -> tuple[Samples, Groups, Buckets]:
+    """Check the arguments, and make a bucket of each group's `oriented` scores."""
+    direction = check_direction(direction)
     groups, y_true, y_score, sample_weight = compute_with_keys(
         groups, y_true, y_score, sample_weight
     )
     samples = check_samples(y_true, y_score, sample_weight, pos_label)
-    keys, codes, names = check_groups(groups, "groups", samples, sample_weight)
-    if len(names) == 1 and column_names(groups):  # A frame of one column is that column.
-        names = UNNAMED
-    areas = bucket_aucs(by_group(samples, samples.weights, codes, len(keys)))
-    return GroupAUCs(keys, *areas, names)
+    samples = samples._replace(scores=oriented(samples.scores, direction))
+    found = check_groups(groups, "groups", samples, sample_weight)
+    return samples, found, by_group(samples, samples.weights, found.codes, len(found.keys))
 
 
 def with_keys(

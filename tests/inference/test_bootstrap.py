@@ -283,3 +283,28 @@ def test_an_error_on_a_resample_says_so():
 
     with pytest.raises(ValueError, match="on a resample"):
         fastroc.bootstrap([0, 0, 1, 1], [1, 3, 2, 4], recall)
+
+
+@pytest.mark.filterwarnings("ignore:The bootstrap interval has no width")
+def test_each_point_of_an_array_metric_has_its_own_interval(rng):
+    y, grid = rng.random(300) < 0.4, [0.1, 0.5, 1]
+    scores = y + rng.normal(size=(2, 300))
+    for function, models in ((bootstrap, scores[:1]), (bootstrap_difference, scores)):
+        band = function(y, *models, lambda ev: ev.tpr_at(grid), resamples=50).to_dict()
+        for index, fpr in enumerate(grid):
+            alone = function(y, *models, lambda ev, fpr=fpr: ev.tpr_at(fpr), resamples=50)
+            assert {name: [band[name][index]] for name in band} == alone.to_dict()
+
+
+def test_array_metrics_with_gaps(rng):
+    y, s = rng.random(100) < 0.4, rng.random(100)
+    bootstrap(y, s, lambda ev: ev.tpr_at([0.5, 1]), resamples=20)  # A closed end is no warning.
+    with pytest.warns(UserWarning, match="undefined at some of its points"):
+        band = bootstrap(y, s, lambda ev: ev.at([0.5, 2]).precision, resamples=20)
+    assert np.isnan(band.low).tolist() == [False, True]
+    with pytest.raises(ValueError, match="same shape every time"):
+        bootstrap(y, s, lambda ev: ev.thresholds)
+    with pytest.raises(ValueError, match="same shape every time"):
+        bootstrap_difference(y, s, s, ("ks", lambda ev: [ev.ks]))
+    with pytest.raises(ValueError, match="fewer resamples"):
+        bootstrap(y, s, lambda ev: np.zeros(100_000))

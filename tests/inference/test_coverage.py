@@ -5,6 +5,7 @@ is known. Over 1,000 trials the share covered has a standard error of 0.7 points
 """
 
 from statistics import NormalDist
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ import fastroc
 
 TRIALS, RESAMPLES = 1000, 199
 ABOUT_95 = pytest.approx(0.95, abs=0.025)
+CLOSE_TO_95 = pytest.approx(0.95, abs=0.02)
 
 
 def true_auc(gap):
@@ -98,3 +100,62 @@ def test_correlated_rows_need_clusters(rng):
     assert covered(single, true_auc(1)) == ABOUT_95
     assert covered(paired, true_auc(1) - true_auc(0.7)) == ABOUT_95
     assert covered(ignoring, true_auc(1)) < 0.8
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+def test_delong_with_clusters(rng, weighted):
+    single, paired = [], []
+    for user, y, a, b in correlated_rows(rng, users=200):
+        weights = rng.exponential(size=len(y)) if weighted else None
+        single.append(fastroc.delong_interval(y, a, sample_weight=weights, clusters=user))
+        paired.append(fastroc.delong_test(y, a, b, sample_weight=weights, clusters=user).difference)
+    assert covered(single, true_auc(1)) == CLOSE_TO_95
+    assert covered(paired, true_auc(1) - true_auc(0.7)) == CLOSE_TO_95
+
+
+def test_delong_with_weights(rng):
+    single, paired = [], []
+    for y, a, b in independent_rows(rng, rows=1000):
+        weights = rng.exponential(size=len(y))
+        single.append(fastroc.delong_interval(y, a, sample_weight=weights))
+        paired.append(fastroc.delong_test(y, a, b, sample_weight=weights).difference)
+    assert covered(single, true_auc(1)) == CLOSE_TO_95
+    assert covered(paired, true_auc(1) - true_auc(0.7)) == CLOSE_TO_95
+
+
+def test_unpaired_difference(rng):
+    cohorts = zip(independent_rows(rng, [1.0]), independent_rows(rng, [0.7], 200), strict=True)
+    tests = (
+        fastroc.delong_test_unpaired(fastroc.evaluate(*here), fastroc.evaluate(*there))
+        for here, there in cohorts
+    )
+    assert covered((t.difference for t in tests), true_auc(1) - true_auc(0.7)) == CLOSE_TO_95
+
+
+@pytest.mark.parametrize("by", ["rows", "positives", "pairs", "uniform"])
+def test_mean_auc_by_group(rng, by):
+    """Each of 200 users has 4 to 30 rows, and gaps that vary by 0.5 around the models' own."""
+    single, paired = [], []
+    for _ in range(TRIALS):
+        user = np.repeat(np.arange(200), rng.integers(4, 31, 200))
+        y, own = rng.random(len(user)) < 0.3, 0.5 * rng.normal(size=200)[user]
+        new, old = (
+            fastroc.roc_auc_by_group(y, (gap + own) * y + rng.normal(size=len(y)), user)
+            for gap in (1.0, 0.7)
+        )
+        single.append(new.interval(by))
+        paired.append(new.test(old, by).difference)
+    high, low = (NormalDist().cdf(gap / (2 + 0.5**2) ** 0.5) for gap in (1.0, 0.7))
+    assert covered(single, high) == CLOSE_TO_95
+    assert covered(paired, high - low) == CLOSE_TO_95
+
+
+def test_each_point_of_a_band(rng):
+    grid, normal = [0.2, 0.5], NormalDist()
+    bands = [
+        fastroc.bootstrap(y, a, lambda ev: ev.tpr_at(grid), resamples=RESAMPLES, seed=rng)
+        for y, a in independent_rows(rng, [1.0])
+    ]
+    for index, fpr in enumerate(grid):
+        points = (SimpleNamespace(low=band.low[index], high=band.high[index]) for band in bands)
+        assert covered(points, normal.cdf(1 + normal.inv_cdf(fpr))) == CLOSE_TO_95

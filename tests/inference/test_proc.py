@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import fastroc
 
-CASES = json.loads((Path(__file__).parents[1] / "proc" / "frozen.json").read_text())["cases"]
+FROZEN = json.loads((Path(__file__).parents[1] / "proc" / "frozen.json").read_text())
+CASES = FROZEN["cases"]
 
 
 def close(expected):
@@ -49,6 +51,19 @@ def test_paired_tests(case):
         assert [test.difference.low, test.difference.high] == close(frozen["interval_95"])
         assert comparison.test(a, b) == test
         assert comparison.p_value(a, b) == pytest.approx(frozen["holm"], rel=1e-10, abs=0)
+
+
+@pytest.mark.parametrize("frozen", FROZEN["unpaired"])
+def test_unpaired_tests(frozen):
+    first, second = (CASES[name] for name in frozen["cases"])
+    test = fastroc.delong_test_unpaired(
+        fastroc.evaluate(first["y"], first["scores"]["a"]),
+        fastroc.evaluate(second["y"], second["scores"]["b"]),
+    )
+    assert test.z == close(frozen["z"])
+    # pROC reads the same statistic from Student's distribution.
+    assert 2 * stats.t.sf(abs(test.z), frozen["df"]) == close(frozen["p_value"])
+    assert test.p_value == close(2 * stats.norm.sf(abs(frozen["z"])))
 
 
 def test_ct_ratings_of_hanley_and_mcneil_1982():
