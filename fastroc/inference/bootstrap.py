@@ -38,16 +38,25 @@ class _Options(TypedDict, total=False):
     clusters: ArrayLike | None
     pos_label: object
     progress: bool
-    direction: Directions
 
 
 @overload
 def bootstrap(
-    y_true: ArrayLike, y_score: ArrayLike, metric: Metric = ..., **options: Unpack[_Options]
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    metric: Metric = ...,
+    *,
+    direction: Direction = ...,
+    **options: Unpack[_Options],
 ) -> Interval[float]: ...
 @overload
 def bootstrap(
-    y_true: ArrayLike, y_score: ArrayLike, metric: ArrayMetric, **options: Unpack[_Options]
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    metric: ArrayMetric,
+    *,
+    direction: Direction = ...,
+    **options: Unpack[_Options],
 ) -> Interval[FloatArray]: ...
 @untraced
 def bootstrap(
@@ -123,6 +132,8 @@ def bootstrap_difference(
     score_a: ArrayLike,
     score_b: ArrayLike,
     metric: Metric | tuple[Metric, Metric] = ...,
+    *,
+    direction: Directions = ...,
     **options: Unpack[_Options],
 ) -> Interval[float]: ...
 @overload
@@ -131,6 +142,8 @@ def bootstrap_difference(
     score_a: ArrayLike,
     score_b: ArrayLike,
     metric: ArrayMetric | tuple[ArrayMetric, ArrayMetric],
+    *,
+    direction: Directions = ...,
     **options: Unpack[_Options],
 ) -> Interval[FloatArray]: ...
 @untraced

@@ -1,33 +1,29 @@
 """An `Evaluation` of each slice of the rows, from one partition."""
 
 import itertools
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fastroc._engine.buckets import CHUNK_ROWS
-from fastroc._engine.counts import Counts, read_only
-from fastroc._engine.keys import score_bits, scores_of
-from fastroc._engine.ordered import room_for_rows, sort_range
-from fastroc._inputs.direction import check_direction, oriented
+from fastroc._engine.counts import read_only
+from fastroc._inputs.direction import check_direction
 from fastroc._inputs.tracing import untraced
-from fastroc._kernels.slices import summarise_groups
-from fastroc._kernels.sweep import count_thresholds
-from fastroc._threads import map_parts
 from fastroc._types import ArrayLike, Direction, Number
 from fastroc._warnings import warn
-from fastroc.ranking.confusion import Confusion
+from fastroc.ranking import sorted_groups
 from fastroc.ranking.evaluation import Evaluation
 from fastroc.ranking.groups import key_fields, split_groups, with_keys
-from fastroc.ranking.questions import check_thresholds, is_single, round_inward
-from fastroc.ranking.summary import SUMMARY_COLUMNS
+from fastroc.ranking.questions import is_single
+from fastroc.ranking.sorted_groups import SortedGroups
 from fastroc.ranking.tables import format_table, format_value, html_table, printable, shown_rows
 
 _PRINTED = ("positives", "negatives", "roc_auc", "average_precision", "ks", "log_loss")
 
 
+@dataclass(frozen=True, repr=False, eq=False)
 class GroupEvaluations(Mapping[Any, Evaluation]):
     """A mapping of each group's key to its `Evaluation`, in sorted order. From `evaluate_by_group`.
 
@@ -42,23 +38,17 @@ class GroupEvaluations(Mapping[Any, Evaluation]):
         The names of the key's columns.
     direction : {"higher", "lower"}
         The end of the scores that means positive.
+    rows : named tuple
+        The rows, sorted within each group.
     """
 
-    def __init__(
-        self,
-        groups: np.ndarray,
-        names: tuple[str, ...],
-        direction: Direction,
-        edges: np.ndarray,
-        scores: np.ndarray,
-        positive: np.ndarray,
-        weights: np.ndarray | None,
-        bfloat16: bool,
-    ) -> None:
-        self.groups, self.names, self.direction = read_only(groups), names, direction
-        # Between two edges lie a group's rows, by falling `oriented` score. Labels are uint8.
-        self._edges, self._scores, self._positive = edges, scores, positive
-        self._weights, self._bfloat16 = weights, bfloat16
+    groups: np.ndarray
+    names: tuple[str, ...]
+    direction: Direction
+    rows: SortedGroups
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "groups", read_only(self.groups))
 
     def to_dict(self, *, threshold: Number | None = None) -> dict[str, np.ndarray]:
         """Columns for `pandas.DataFrame` or `polars.DataFrame`, with a row for each group.
@@ -81,7 +71,11 @@ class GroupEvaluations(Mapping[Any, Evaluation]):
         >>> table["day"], table["roc_auc"], table["recall"]
         (array([1, 2]), array([1., 0.]), array([1., 0.]))
         """
-        rates = {} if threshold is None else self._at(threshold).to_dict()
+        rates = {}
+        if threshold is not None:
+            if not is_single(threshold):
+                raise ValueError("threshold must be one number. For several, use slices[key].at.")
+            rates = sorted_groups.confusion_at(self.rows, threshold, self.direction).to_dict()
         columns = {name: column.copy() for name, column in self._summary.items()}
         if undefined := np.count_nonzero(np.isnan(columns["roc_auc"])):
             warn(
@@ -91,17 +85,7 @@ class GroupEvaluations(Mapping[Any, Evaluation]):
         return with_keys(self.groups, self.names, columns | rates)
 
     def __getitem__(self, key: Hashable) -> Evaluation:
-        rows = slice(*self._edges[(index := self._index_of[key]) : index + 2])
-        bits, positive, weights = self._rows(rows)
-        thresholds, (tps, fps) = np.empty_like(bits), self._room_for_counts(len(bits))
-        zero = tps.dtype.type(0).item()
-        size = count_thresholds(
-            bits, positive, weights, (0, len(bits)), zero, zero, thresholds, tps, fps
-        )
-        if 2 * size < len(bits):  # Views would keep all the room alive.
-            thresholds, tps, fps = (part[:size].copy() for part in (thresholds, tps, fps))
-        scores = scores_of(thresholds[:size], self._scores.dtype)
-        counts = Counts(scores, tps[:size], fps[:size], self._bfloat16)
+        counts = sorted_groups.counts_of(self.rows, self._index_of[key])
         return Evaluation(counts, None, self.direction)
 
     def __iter__(self) -> Iterator[Any]:
@@ -116,9 +100,14 @@ class GroupEvaluations(Mapping[Any, Evaluation]):
     # A Mapping compares its values, and no two evaluations are equal.
     __eq__, __hash__ = object.__eq__, object.__hash__
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        rows = self._edges, self._scores, self._positive, self._weights, self._bfloat16
-        return type(self), (self.groups, self.names, self.direction, *rows)
+    def __getstate__(self) -> dict[str, Any]:
+        # Plain arrays, so that a pickle names no private class.
+        keys = {"groups": self.groups, "names": self.names, "direction": self.direction}
+        return keys | {"rows": self.rows._asdict()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        rows = SortedGroups(**state["rows"])
+        GroupEvaluations.__init__(self, state["groups"], state["names"], state["direction"], rows)
 
     def __repr__(self) -> str:
         return f"{self._caption()}\n{format_table(self._shown(), len(self))}"
@@ -154,90 +143,7 @@ class GroupEvaluations(Mapping[Any, Evaluation]):
 
     @cached_property
     def _summary(self) -> dict[str, np.ndarray]:
-        """`SUMMARY_COLUMNS`. An `Evaluation` of each group would take far longer on small ones."""
-        positives, negatives, auc, precision, ks = self._areas().T
-        total = positives + negatives
-        log_loss, brier_score = self._sums(self._row_losses) / total
-        ends = oriented(self._scores[[self._edges[:-1], self._edges[1:] - 1]], self.direction)
-        outside = ((ends < 0) | (ends > 1)).any(axis=0)
-        log_loss[outside] = brier_score[outside] = np.nan
-        share = np.minimum(positives, negatives) / total
-        with np.errstate(divide="ignore", invalid="ignore"):
-            entropy = log_loss / -(share * np.log(share) + (1 - share) * np.log1p(-share))
-        totals = positives.astype(self._count_type), negatives.astype(self._count_type)
-        values = *totals, auc, 2 * auc - 1, precision, ks, log_loss, brier_score, entropy
-        return dict(zip(SUMMARY_COLUMNS, values, strict=True))
-
-    def _areas(self) -> np.ndarray:
-        results, edges = np.empty((len(self), 5)), self._edges
-
-        def summarise(span: tuple[int, int]) -> None:
-            own = edges[span[0] : span[1] + 1]
-            rows, room = self._rows(slice(own[0], own[-1])), np.diff(own).max()
-            tps, fps = self._room_for_counts(room)
-            summarise_groups(*rows, own - own[0], tps, fps, results[slice(*span)])
-
-        cuts = edges.searchsorted(np.arange(0, edges[-1], CHUNK_ROWS)).tolist()
-        map_parts(summarise, list(itertools.pairwise(sorted({*cuts, len(self)}))))
-        return results
-
-    def _row_losses(self, scores: np.ndarray, positive: np.ndarray) -> list[np.ndarray]:
-        eps = float(np.finfo(scores.dtype if scores.dtype.kind == "f" else np.float64).eps)
-        # Groups with scores beyond [0, 1] are set to NaN later.
-        p = oriented(scores, self.direction).astype(np.float64).clip(0, 1)
-        is_one = positive == (self.direction == "higher")
-        of_own_class = np.abs(p - ~is_one).clip(eps, 1 - eps)
-        return [-np.log(of_own_class), np.square(p - is_one)]
-
-    def _at(self, threshold: Number) -> Confusion[np.ndarray]:
-        if not is_single(threshold):
-            raise ValueError("threshold must be one number. For several, use slices[key].at.")
-        shown, compared = check_thresholds(threshold, self._scores.dtype, self._bfloat16)
-        cut, beyond = round_inward(compared, self._scores.dtype, self.direction)
-
-        def outcomes(scores: np.ndarray, positive: np.ndarray) -> list[np.ndarray]:
-            flagged = (scores >= oriented(cut, self.direction)) & ~beyond
-            return [
-                flagged & positive,
-                flagged > positive,
-                ~(flagged | positive),
-                flagged < positive,
-            ]
-
-        return Confusion(shown.repeat(len(self)), *self._sums(outcomes).astype(self._count_type))
-
-    def _sums(self, terms: Callable[[np.ndarray, np.ndarray], list[np.ndarray]]) -> np.ndarray:
-        """Each group's weighted sum of each of the `terms` of its scores and labels.
-
-        Chunks of a fixed size stay in the cache, and round alike on any number of threads.
-        """
-
-        def add_up(start: int) -> tuple[int, np.ndarray]:
-            rows = slice(start, start + CHUNK_ROWS)
-            first = int(self._edges.searchsorted(start, "right")) - 1
-            starts = self._edges[first : min(self._edges.searchsorted(rows.stop), len(self))]
-            values = terms(self._scores[rows], self._positive[rows].view(bool))
-            if self._weights is not None:
-                values = [own * self._weights[rows] for own in values]
-            starts = np.maximum(starts - start, 0)
-            return first, np.array([np.add.reduceat(x, starts, dtype=np.float64) for x in values])
-
-        parts = map_parts(add_up, range(0, len(self._scores), CHUNK_ROWS))
-        sums = np.zeros((len(parts[0][1]), len(self)))
-        for first, own in parts:
-            sums[:, first : first + own.shape[1]] += own
-        return sums
-
-    def _rows(self, rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-        weights = None if self._weights is None else self._weights[rows]
-        return score_bits(self._scores[rows])[0], self._positive[rows], weights
-
-    @property
-    def _count_type(self) -> type:
-        return np.int64 if self._weights is None else np.float64
-
-    def _room_for_counts(self, size: int) -> np.ndarray:
-        return np.empty((2, size), self._count_type)
+        return sorted_groups.summary(self.rows, self.direction)
 
 
 @untraced
@@ -280,15 +186,10 @@ def evaluate_by_group(
     ([(1, 'FR'), (1, 'JP')], 1.0)
     """
     direction = check_direction(direction)
-    samples, (keys, codes, names), buckets = split_groups(
+    samples, (keys, _, names), buckets = split_groups(
         y_true, y_score, groups, sample_weight, pos_label, direction
     )
-    rows = room_for_rows(buckets, len(codes))
-    buckets.map_ranges(lambda own: sort_range(buckets, own, rows.after(own.bounds.item(0))))
-    edges, scores = buckets.bounds[::2].astype(np.int64), scores_of(rows.bits, samples.scores.dtype)
-    return GroupEvaluations(
-        keys, names, direction, edges, scores, rows.positive, rows.payload, samples.bfloat16
-    )
+    return GroupEvaluations(keys, names, direction, sorted_groups.sort_groups(samples, buckets))
 
 
 def _as_python(keys: np.ndarray) -> list[Any]:
