@@ -39,7 +39,7 @@ def check_groups(groups: Any, name: str, samples: Samples, sample_weight: Any) -
     if (columns := named_columns(groups)) is None:
         return Groups(*_encode_kept(groups, name, rows, kept), UNNAMED)
     names = tuple(str(own) for own, _ in columns)
-    if not names or "" in names or len(set(names)) < len(names):
+    if len(names) != 1 and len(set(names) - {""}) < max(len(names), 1):
         raise ValueError(f"{name} needs columns, each with a name of its own; got {list(names)}.")
     encoded = [_encode_kept(column, f"{name}[{own!r}]", rows, kept) for own, column in columns]
     (first, codes), *others = encoded

@@ -131,7 +131,7 @@ def named_columns(table: Any) -> list[tuple[Any, Any]] | None:
     """(name, column) of a mapping or of such a table. None for anything else."""
     if isinstance(table, Mapping):
         return list(table.items())
-    if (names := column_names(table)) is None:
+    if not hasattr(table, "__len__") or (names := column_names(table)) is None:
         return None
     if hasattr(table, "iloc"):  # A repeated name would select several columns of pandas.
         return list(table.items())

@@ -7,6 +7,7 @@ import numpy as np
 from fastroc._engine import binary, many
 from fastroc._inputs.columns import check_shared_labels
 from fastroc._inputs.direction import check_directions
+from fastroc._inputs.frames import list_shape
 from fastroc._inputs.groups import compute_with_keys
 from fastroc._inputs.samples import check_models
 from fastroc._inputs.shapes import named_columns
@@ -52,7 +53,7 @@ def roc_auc_by_column(
     """
     y_score, y_true, sample_weight = compute_with_keys(y_score, y_true, sample_weight)
     # Swapping the classes gives the same AUC as reversing the scores, and copies none of them.
-    if (named := named_columns(y_score)) is None:
+    if list_shape(y_score) or (named := named_columns(y_score)) is None:
         columns = check_shared_labels(y_true, y_score, sample_weight, pos_label)
         higher = _are_higher(direction, range(columns.scores.shape[1]))
         if not all(higher):

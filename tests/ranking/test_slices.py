@@ -91,6 +91,7 @@ def test_one_named_column_gives_plain_keys():
     assert "day" in evaluate_by_group(Y, S, frame).to_dict()
     assert "day" in roc_auc_by_group(Y, S, dict(frame)).to_dict()
     assert "group" in roc_auc_by_group(Y, S, frame).to_dict()
+    assert len(roc_auc_by_group(Y, S, pl.Series(KEYS["day"]).to_frame())) == 2
 
 
 @pytest.mark.parametrize("unit", ["s", "ns"])
@@ -164,6 +165,11 @@ def test_columns_of_a_frame_keep_their_types():
     assert roc_auc_by_column([0, 1], frame, direction=lower).tolist() == [1, 1, 0]
 
 
+def test_a_column_of_fixed_size_lists_is_a_matrix():
+    table = pa.table({"x": pa.array([[1, 4], [2, 3]], pa.list_(pa.int8(), 2))})
+    assert roc_auc_by_column([0, 1], table).tolist() == [1, 0]
+
+
 def test_columns_of_one_class():
     with pytest.warns(UndefinedMetricWarning, match="Only one class"):
         assert np.isnan(roc_auc_by_column([1, 1], [[1, 2], [3, 4]])).all()
@@ -173,6 +179,7 @@ def test_columns_of_one_class():
     ("call", "message"),
     [
         (lambda: evaluate_by_group(Y, S, {}), "groups needs columns"),
+        (lambda: evaluate_by_group(Y, S, pl.LazyFrame(KEYS)), "got LazyFrame"),
         (lambda: evaluate_by_group(Y, S, {1: Y, "1": Y}), "a name of its own"),
         (lambda: evaluate_by_group(Y, S, {"a": Y, "b": Y[1:]}), r"groups\['b'\] has 5 rows"),
         (lambda: evaluate_by_group(Y, S, {"a": [*Y[1:], None]}, Y), r"\['a'\] has a mis.*tion 5"),
