@@ -111,6 +111,26 @@ def as_users_have_it(rows: int) -> Data:
     return Data(y, sigmoid(rng.standard_normal(rows) + y - 2.5))
 
 
+def features(rows: int, columns: int = 2000) -> Data:
+    y, x = binary(rows).y, np.random.default_rng(1).standard_normal((rows, columns), np.float32)
+    x[y] += np.linspace(0, 1, columns, dtype=np.float32)
+    return Data(y, x)
+
+
+def clustered(rows: int) -> Data:
+    """Two models, weights, and a user for every 25 rows."""
+    data, user = two_models(rows), np.random.default_rng(2).integers(rows // 25, size=rows)
+    return replace(data, w=weighted(rows).w, other={"b": data.other, "user": user})
+
+
+def launch(rows: int) -> Data:
+    """Two models, 7 days in 4 countries, and a user for every 20 rows."""
+    data, rng = as_users_have_it(rows), np.random.default_rng(1)
+    sizes = {"day": 7, "country": 4, "user": rows // 20}
+    keys = {name: rng.integers(size, size=rows) for name, size in sizes.items()}
+    return replace(data, other={"b": data.s ** rng.uniform(0.8, 1.2, rows), **keys})
+
+
 def proba_column(rows: int) -> Data:
     data = as_users_have_it(rows)
     return replace(data, s=np.column_stack([1 - data.s, data.s])[:, 1])
@@ -178,6 +198,13 @@ def as_polars(data: Data) -> Data:
 
 def as_polars_float64(data: Data) -> Data:
     return as_polars(data.map(lambda c: c.astype(np.float64) if c.dtype.kind == "f" else c))
+
+
+def as_polars_frame(data: Data) -> Data:
+    """All columns in one frame, which takes the place of a dict in `other`."""
+    import polars
+
+    return replace(data, other=polars.DataFrame({"y": data.y == 1, "a": data.s, **data.other}))
 
 
 def as_tensors(data: Data) -> Data:

@@ -56,6 +56,41 @@ def delong_z(d: Data) -> float:
     return mean / standard_error
 
 
+def auc_by_column(d: Data) -> np.ndarray:
+    positives, negatives = d.y.sum(), (~d.y).sum()
+    ranks = np.array([rankdata(s)[d.y].sum(dtype=np.float64) for s in d.s.T])
+    return (ranks - positives * (positives + 1) / 2) / (positives * negatives)
+
+
+def clustered_z(d: Data) -> float:
+    a, b = (_weighted_placements(d.y, s, d.w) for s in (d.s, d.other["b"]))
+    shares = d.w / np.bincount(d.y, d.w)[d.y.astype(int)]
+    difference = shares[d.y] @ (a - b)[d.y]
+    user = np.unique(d.other["user"], return_inverse=True)[1]
+    sums = np.bincount(user, shares * (a - b - difference))
+    return difference / (len(sums) * sums.var(ddof=1)) ** 0.5
+
+
+def launch_review(d: Data) -> np.ndarray:
+    """For each model: three metrics overall and in each slice, and then each user's AUC."""
+    key = 4 * d.other["day"] + d.other["country"]
+    parts = [slice(None), *(key == each for each in np.unique(key))]
+    functions = metrics.roc_auc_score, metrics.average_precision_score, metrics.log_loss
+    results = []
+    for s in (d.s, d.other["b"]):
+        results.append([function(d.y[rows], s[rows]) for rows in parts for function in functions])
+        results.append(auc_by_group(Data(d.y, s, other=d.other["user"])))
+    return np.concatenate(results)
+
+
+def _weighted_placements(y: np.ndarray, s: np.ndarray, w: np.ndarray) -> np.ndarray:
+    """The share of each row's pairs that are in the right order."""
+    rank = np.unique(s, return_inverse=True)[1]
+    tied = [np.bincount(rank, w * rows) for rows in (~y, y)]
+    negatives_below, positives_below = ((x.cumsum() - x / 2) / x.sum() for x in tied)
+    return np.where(y, negatives_below[rank], 1 - positives_below[rank])
+
+
 def delong_interval(d: Data) -> np.ndarray:
     """What a 95% bootstrap interval of the AUC comes close to."""
     return norm.ppf([0.025, 0.975], *_estimate(*_placements(d.y, d.s)))

@@ -11,12 +11,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks import references
-from benchmarks.data import Data, as_given, as_polars, as_polars_float64, as_tensors
+from benchmarks import references, review
+from benchmarks.data import (
+    Data,
+    as_given,
+    as_polars,
+    as_polars_float64,
+    as_polars_frame,
+    as_tensors,
+)
 
 Call = Callable[[Any, Data], Any]
 
-YARDSTICKS = ("np.sort",)  # It does other work, so is not checked.
+YARDSTICKS = ("np.sort", "plain delong_test")  # They do other work, so are not checked.
 RESAMPLES = 1000
 
 
@@ -35,6 +42,8 @@ LIBRARIES = {
     "polars": Library("polars", as_polars),
     "pauc": Library("pauc"),
     "numpy": Library("numpy"),
+    "rapidstats, NumPy and Polars": Library("rapidstats", as_polars_frame),
+    "plain delong_test": Library("fastroc"),
     "np.sort": Library("numpy"),
 }
 
@@ -241,6 +250,20 @@ TASKS: dict[str, dict[str, Call]] = {
             m.compare(*(m.ROC(d.y, s, direction="<") for s in (d.s, d.other))).stat
         ),
     },
+    "clustered delong": {
+        "fastroc": lambda m, d: (
+            m.delong_test(d.y, d.s, d.other["b"], sample_weight=d.w, clusters=d.other["user"]).z
+        ),
+        "plain delong_test": lambda m, d: m.delong_test(d.y, d.s, d.other["b"]).z,
+    },
+    "columns": {
+        "fastroc": lambda m, d: m.roc_auc_by_column(d.y, d.s),
+        "scors": lambda m, d: np.array([m.roc_auc(d.y, s) for s in d.s.T.copy()]),
+    },
+    "launch review": {
+        "fastroc": review.with_fastroc,
+        "rapidstats, NumPy and Polars": partial(review.with_peers, by_group=_polars_groups),
+    },
     "bootstrap": {
         "fastroc": _bootstrap,
         # Poisson sampling is its fastest, but can crash the process unless it is cut into chunks.
@@ -265,6 +288,9 @@ _REFERENCES: dict[str, Callable[[Data], Any]] = {
     "groups": references.auc_by_group,
     "collection": references.collection,
     "delong": references.delong_z,
+    "clustered delong": references.clustered_z,
+    "columns": references.auc_by_column,
+    "launch review": references.launch_review,
     "bootstrap": references.delong_interval,
 }
 

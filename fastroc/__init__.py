@@ -5,7 +5,7 @@ from fastroc._threads import threads
 from fastroc._warnings import UndefinedMetricWarning
 from fastroc.inference.bootstrap import bootstrap, bootstrap_difference
 from fastroc.inference.comparison import Comparison, compare
-from fastroc.inference.delong import PairedTest, delong_test
+from fastroc.inference.delong import delong_interval, delong_test, delong_test_unpaired
 from fastroc.labels.agreement import (
     accuracy_score,
     balanced_accuracy_score,
@@ -28,6 +28,7 @@ from fastroc.labels.f_scores import (
 )
 from fastroc.labels.report import classification_report
 from fastroc.ranking.areas import average_precision_score, roc_auc_score
+from fastroc.ranking.columns import roc_auc_by_column
 from fastroc.ranking.confusion import BestConfusion, Confusion
 from fastroc.ranking.curve_points import DetCurve, PrecisionRecallCurve, RocCurve
 from fastroc.ranking.curves import (
@@ -37,11 +38,13 @@ from fastroc.ranking.curves import (
     precision_recall_curve,
     roc_curve,
 )
+from fastroc.ranking.differences import PairedTest
 from fastroc.ranking.evaluation import Evaluation, evaluate
 from fastroc.ranking.groups import GroupAUCs, roc_auc_by_group
 from fastroc.ranking.interval import Interval
 from fastroc.ranking.probabilities import Calibration
 from fastroc.ranking.probability_metrics import brier_score_loss, calibration_curve, log_loss
+from fastroc.ranking.slices import GroupEvaluations, evaluate_by_group
 from fastroc.ranking.top_k import top_k_accuracy_score
 from fastroc.streaming.accumulator import Accumulator
 from fastroc.streaming.one_vs_rest import OneVsRestAccumulator
@@ -58,6 +61,7 @@ __all__ = [
     "DetCurve",
     "Evaluation",
     "GroupAUCs",
+    "GroupEvaluations",
     "Interval",
     "OneVsRestAccumulator",
     "OneVsRestEvaluation",
@@ -78,9 +82,12 @@ __all__ = [
     "compare",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
+    "delong_interval",
     "delong_test",
+    "delong_test_unpaired",
     "det_curve",
     "evaluate",
+    "evaluate_by_group",
     "f1_score",
     "false_positive_rate",
     "fbeta_score",
@@ -92,6 +99,7 @@ __all__ = [
     "precision_recall_fscore_support",
     "precision_score",
     "recall_score",
+    "roc_auc_by_column",
     "roc_auc_by_group",
     "roc_auc_score",
     "roc_curve",

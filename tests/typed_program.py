@@ -51,6 +51,9 @@ def accepted() -> None:
     assert_type(ev.tpr_at([0.1]), NDArray[np.float64])
     assert_type(ev.roc_auc_interval().low, float)
     assert_type(fastroc.bootstrap(y, s, lambda ev: ev.tpr_at(0.1)).low, float)
+    band = fastroc.bootstrap(y, s, lambda ev: ev.tpr_at([0.1]), direction="lower")
+    assert_type(band.low, NDArray[np.float64])
+    assert_type(fastroc.evaluate_by_group(y, s, {"a": y, "b": y})[0, 1], fastroc.Evaluation)
     assert_type(fastroc.delong_test(y, s, s).difference.low, float)
 
 
@@ -60,5 +63,5 @@ def rejected() -> None:
     fastroc.f1_score(y, y, weights=s)  # type: ignore[call-overload]
     fastroc.evaluate(y, s, direction="low")  # type: ignore[arg-type]
     fastroc.evaluate(y, 0.5)  # type: ignore[arg-type]
-    fastroc.bootstrap(y, s, "auc")  # type: ignore[arg-type]
+    fastroc.bootstrap(y, s, "auc")  # type: ignore[call-overload]
     ev.at(0.5).interval("f1")  # type: ignore[arg-type]

@@ -9,6 +9,7 @@ import numpy as np
 from fastroc._engine.buckets import CHUNK_ROWS, BucketRange, Buckets, by_score, sample_keys
 from fastroc._engine.counts import ChunkedCounts, Counts
 from fastroc._engine.keys import scores_of
+from fastroc._inputs.factorize import look_up
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import sweep
 from fastroc._kernels.intrinsics import BURST
@@ -90,17 +91,17 @@ class Ordered:
         # The rows, the distinct scores and the positives before each chunk, and last in all.
         self.edges, self.points, tps = ([0, *itertools.accumulate(sizes)] for sizes in sums)
         self.sources = payload
-        self._weights = None if numbered else payload
+        self.weights = None if numbered else payload
         if numbered and weights is not None:
-            self._weights = weights[payload].astype(_FLOAT64, copy=False)
+            self.weights = look_up(weights, payload).astype(_FLOAT64, copy=False)
         self.before: list[tuple[Any, Any]]  # (tp, fp) before each chunk, likewise
-        if self._weights is None:
+        if self.weights is None:
             self.before = [(tp, row - tp) for row, tp in zip(self.edges, tps, strict=True)]
         else:
             # One running sum rounds as scikit-learn's does, which decides what points curves drop.
             self.before = [(0.0, 0.0)]
             for start, stop in itertools.pairwise(self.edges):
-                chunk = self.positive[start:stop], self._weights[start:stop]
+                chunk = self.positive[start:stop], self.weights[start:stop]
                 self.before.append(sweep.add_weights(*chunk, *self.before[-1]))
 
     def counts(self) -> Counts:
@@ -144,9 +145,9 @@ class Ordered:
     def _sweep(self, index: int, stop: int, *counts: np.ndarray) -> None:
         rows = self.edges[index], stop
         sweep.count_thresholds(
-            self.bits, self.positive, self._weights, rows, *self.before[index], *counts
+            self.bits, self.positive, self.weights, rows, *self.before[index], *counts
         )
 
     def _room_for_counts(self, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        block = np.empty((2, size), np.int64 if self._weights is None else np.float64)
+        block = np.empty((2, size), np.int64 if self.weights is None else np.float64)
         return np.empty(size, self.bits.dtype), block[0], block[1]

@@ -1,5 +1,6 @@
 """The arguments of a binary metric, checked once."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +9,10 @@ from fastroc._inputs.arrays import (
     KERNEL_DTYPES,
     as_array,
     as_array_or_encoded,
-    as_column,
     as_scores,
-    check_length,
     is_bfloat16,
     is_tensor,
 )
-from fastroc._inputs.classes import encode
 from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.factorize import DictionaryEncoded
 from fastroc._inputs.lazy import compute_together
@@ -39,7 +37,7 @@ from fastroc._kernels.checks import SAW_ZERO, all_finite, mark_ones
 from fastroc._threads import ROWS_PER_THREAD
 
 _BOOL, _FLOATS = np.dtype(bool), {np.dtype(np.float32), np.dtype(np.float64)}
-# Bound here to spare `_plain_samples` an attribute lookup each.
+# Bound here to spare `plain_samples` an attribute lookup each.
 _ndarray, _empty, _contiguous = np.ndarray, np.empty, np.ascontiguousarray
 _new_tuple = tuple.__new__
 
@@ -76,7 +74,7 @@ def check_samples(
     `allow_one_hot`. `sort_next` promises that the scores are sorted next. That finds NaN and
     infinity at no cost, so they are not searched for here if the sort can tell their position.
     """
-    if plain := _plain_samples(y_true, y_score, sample_weight, pos_label, sort_next):
+    if plain := plain_samples(y_true, y_score, sample_weight, pos_label, sort_next):
         return plain
     if is_tensor(y_score):  # Converting an expanded one may copy every cell.
         check_row_count(y_score.numel(), allow_empty=True)
@@ -118,7 +116,7 @@ def check_samples(
     return Samples(positive, scores, weights, kept, negative_label, is_bfloat16(y_score))
 
 
-def _plain_samples(
+def plain_samples(
     labels: Any, scores: Any, weights: Any, pos_label: Any, sort_next: bool
 ) -> Samples | None:
     """The usual short input, on which each Python call saved counts. None for any other."""
@@ -147,19 +145,16 @@ def _plain_weights(weights: Any, rows: int) -> bool:
     return is_column and weights.dtype in _FLOATS and all_positive_weights(weights)
 
 
-def check_groups(
-    groups: Any, name: str, samples: Samples, sample_weight: Any
-) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted distinct keys, and an index into them for each row of `samples`."""
-    column = as_array_or_encoded(groups, name)
-    keys = as_column(column.codes if isinstance(column, DictionaryEncoded) else column, name)
-    if samples.kept is None:
-        check_length(keys, name, len(samples.scores))
-        return encode(column, name)
-    check_length(keys, name, as_array(sample_weight, "sample_weight").size)
-    keys = keys[samples.kept]
-    kept = DictionaryEncoded(column.values, keys) if isinstance(column, DictionaryEncoded) else keys
-    try:
-        return encode(kept, name)
-    except BadValueError as error:
-        raise error.among(samples.kept) from None
+def check_models(
+    y_true: Any, columns: Iterable[tuple[str, Any]], sample_weight: Any, pos_label: Any
+) -> list[Samples]:
+    """Samples for each (name in errors, scores). They share one array of labels and of weights."""
+    checked: list[Samples] = []
+    for name, scores in columns:
+        own = check_samples(y_true, scores, sample_weight, pos_label, score_name=name)
+        checked.append(
+            checked[0]._replace(scores=own.scores, bfloat16=own.bfloat16) if checked else own
+        )
+        if own.kept is None:  # Then labels and weights need no second reading.
+            y_true, sample_weight, pos_label = own.positive, None, None
+    return checked

@@ -40,7 +40,7 @@ def untraced(function: Callable[P, T]) -> Callable[P, T]:
         # After a graph break inside `try`, Dynamo leaves this frame alone for good. Otherwise it
         # would compile it again for each function and each shape.
         try:
-            if is_traced():
+            if "torch._dynamo" in _modules and is_traced():
                 return _call_disabled(function, *args, **kwargs)
             return function(*args, **kwargs)
         finally:

@@ -13,7 +13,7 @@ from fastroc._inputs.columns import Columns, check_columns, is_matrix, row_shape
 from fastroc._inputs.errors import check_choice
 from fastroc._inputs.lazy import compute_together
 from fastroc._inputs.positives import greater_of_two, named_of_two
-from fastroc._inputs.samples import Samples, check_samples
+from fastroc._inputs.samples import Samples, check_samples, plain_samples
 from fastroc._inputs.tracing import untraced
 from fastroc._types import ArrayLike, Average, FloatArray, MultiClass
 from fastroc._warnings import warn
@@ -104,23 +104,20 @@ def roc_auc_score(
         check_choice("average", average, AVERAGES)
         check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     of_one = binary.roc_auc if max_fpr is None else _partial_measure(max_fpr)
-    if is_matrix(y_score) and _has_many_problems(y_true, y_score):
+    if samples := plain_samples(y_true, y_score, sample_weight, pos_label, True):
+        area: float | None = of_one(samples)
+    elif is_matrix(y_score) and _has_many_problems(y_true, y_score):
         if pos_label is not None:
             raise ValueError("pos_label is for binary labels. Leave it out for a score matrix.")
-        y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
-        if is_matrix(y_true):
-            columns, multi_class = check_columns(y_true, y_score, sample_weight, average), "ovr"
-        else:
-            # The columns first: naming a multi_class is no remedy where they are not classes.
-            columns = check_columns(y_true, y_score, sample_weight, average, labels)
-            check_multiclass_options(multi_class, average, max_fpr, sample_weight)
-            every_row = columns.scores if sample_weight is None else as_array(y_score, "y_score")
-            check_probabilities(every_row, y_score)
-        return _auc_of_columns(columns, multi_class, average, of_one)
-    area = None
-    if max_fpr is None:
-        area = device.attempt(device.roc_auc, y_true, y_score, sample_weight, pos_label)
-    if area is None:
+        columns, scheme = _checked_matrix(
+            y_true, y_score, sample_weight, average, max_fpr, multi_class, labels
+        )
+        return _auc_of_columns(columns, scheme, average, of_one)
+    elif (
+        max_fpr
+        or (area := device.attempt(device.roc_auc, y_true, y_score, sample_weight, pos_label))
+        is None
+    ):
         area = of_one(
             check_samples(
                 y_true,
@@ -218,6 +215,27 @@ def average_precision_score(
         warn(NO_POSITIVES, UserWarning)
         return 0.0
     return area
+
+
+def _checked_matrix(
+    y_true: Any,
+    y_score: Any,
+    sample_weight: Any,
+    average: str | None,
+    max_fpr: float | None,
+    multi_class: str,
+    labels: Any,
+) -> tuple[Columns, str]:
+    """The columns of `roc_auc_score`, and whether they go "ovr" or "ovo"."""
+    y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
+    if is_matrix(y_true):
+        return check_columns(y_true, y_score, sample_weight, average), "ovr"
+    # The columns first: naming a multi_class is no remedy where they are not classes.
+    columns = check_columns(y_true, y_score, sample_weight, average, labels)
+    check_multiclass_options(multi_class, average, max_fpr, sample_weight)
+    every_row = columns.scores if sample_weight is None else as_array(y_score, "y_score")
+    check_probabilities(every_row, y_score)
+    return columns, multi_class
 
 
 def _has_many_problems(y_true: ArrayLike, y_score: ArrayLike) -> bool:

@@ -128,7 +128,8 @@ def auc_variance(counts: Counts, auc: float) -> float:
     """The variance of `auc`, the AUC of these counts. NaN unless each class has two rows."""
     if counts.weighted:
         raise ValueError(
-            "DeLong's method is for unweighted rows. Use fastroc.bootstrap with sample_weight."
+            "This interval is for unweighted rows. Pass the rows and their sample_weight to "
+            "fastroc.delong_interval or fastroc.bootstrap."
         )
     positives, negatives = counts.positives, counts.negatives
     if min(positives, negatives) < 2:

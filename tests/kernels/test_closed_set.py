@@ -112,6 +112,20 @@ OF_SCORES = {
     "roc_auc_by_group": lambda y, s, w: fastroc.roc_auc_by_group(y, s, s, w),
     "delong_test": lambda y, s, w: fastroc.delong_test(y, s, s),
     "compare": lambda y, s, w: fastroc.compare(y, {"a": s, "b": y}),
+    "delong_interval": lambda y, s, w: [
+        fastroc.delong_interval(y, s, sample_weight=own, clusters=s) for own in (None, w)
+    ],
+    "delong_test_unpaired": lambda y, s, w: fastroc.delong_test_unpaired(
+        *[fastroc.delong_interval(y, s, sample_weight=w)] * 2
+    ),
+    "evaluate_by_group": lambda y, s, w: [
+        (slices.to_dict(threshold=50), next(iter(slices.values())))
+        for slices in (fastroc.evaluate_by_group(y, s, {"y": y, "s": s}, own) for own in (None, w))
+    ],
+    "roc_auc_by_column": lambda y, s, w: [
+        fastroc.roc_auc_by_column(y, columns, w, direction=["higher", "lower"])
+        for columns in ({"s": s, "y": y}, np.column_stack([s, s]))
+    ],
     "bootstrap": each_metric(fastroc.bootstrap, 1),
     "bootstrap_difference": each_metric(fastroc.bootstrap_difference, 2),
     "auc": lambda y, s, w: fastroc.auc(np.arange(len(s)), s),
