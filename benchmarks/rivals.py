@@ -283,7 +283,7 @@ TASKS: dict[str, dict[str, Call]] = {
 }
 
 # For the tasks that scikit-learn takes no part in. Any other of those is a plain AUC.
-_REFERENCES: dict[str, Callable[[Data], Any]] = {
+REFERENCES: dict[str, Callable[[Data], Any]] = {
     "one-vs-rest, looped": references.one_vs_rest,
     "groups": references.auc_by_group,
     "collection": references.collection,
@@ -308,7 +308,7 @@ def prepare(task: str, library: str, data: Data) -> Callable[[], Any]:
 def reference(task: str, data: Data) -> np.ndarray:
     if "scikit-learn" in TASKS[task]:
         return _numbers(prepare(task, "scikit-learn", data)())
-    return _numbers(_REFERENCES.get(task, references.auc)(data))
+    return _numbers(REFERENCES.get(task, references.auc)(data))
 
 
 def error_of(result: Any, expected: np.ndarray) -> float:

@@ -77,6 +77,9 @@ SCORES = LABELS | {
     "float16 scores": shaped("probabilities", np.float16),
     "integer scores": column("s", lambda s: (s * 1000).astype(np.int64)),
     "saturated scores": shaped("saturated"),
+    "scores of three decimals": column("s", lambda s: s.round(3)),
+    "scores mostly zero": column("s", lambda s: s * (s > 0.7)),
+    "scores clustered at a half": column("s", lambda s: 0.5 + (s.astype(float) - 0.5) ** 9),
 }
 WEIGHTED = SCORES | {"weights": weights(np.float32), "float64 with weights": weights(np.float64)}
 GROUPS = SCORES | {
@@ -103,6 +106,12 @@ def _multilabel(cells: int) -> Data:
     return Data(y, flat.s.reshape(y.shape))
 
 
+def _calibration(module: Any) -> Callable[..., Any]:
+    home = module if module.__name__ == "fastroc" else import_module("sklearn.calibration")
+    return home.calibration_curve
+
+
+rivals.REFERENCES["slices"] = rivals.REFERENCES["groups"]
 rivals.TASKS |= {
     "thinned roc curve": rivals.drop_in("roc_curve"),
     "det curve": rivals.drop_in("det_curve"),
@@ -120,6 +129,15 @@ rivals.TASKS |= {
     "accuracy": rivals.plain("accuracy_score"),
     "macro recall": rivals.plain("recall_score", average="macro"),
     "mcc": rivals.plain("matthews_corrcoef"),
+    "slices": {
+        "fastroc": lambda m, d: m.evaluate_by_group(
+            d.y, d.s, d.other, pos_label=d.pos_label
+        ).to_dict()["roc_auc"],
+        "polars": rivals.TASKS["groups"]["polars"],
+    },
+    "quantile calibration": dict.fromkeys(
+        ("fastroc", "scikit-learn"), lambda m, d: _calibration(m)(d.y, d.s, strategy="quantile")
+    ),
 }
 
 # A size counts scores, so a matrix has fewer rows.
@@ -129,6 +147,13 @@ SURVEY: dict[str, tuple[Callable[[int], Data], dict[str, Change]]] = {
     **dict.fromkeys(["det curve", "partial auc"], (binary, CONTAINERS)),
     **dict.fromkeys(["f1", "confusion matrix"], (data.predicted, LABELS)),
     **dict.fromkeys(["accuracy", "macro recall", "mcc"], (data.predicted, CONTAINERS)),
+    **dict.fromkeys(["report", "kappa", "jaccard", "class matrices"], (data.predicted, CONTAINERS)),
+    **dict.fromkeys(
+        ["log loss", "brier", "calibration", "quantile calibration"], (data.float64, LABELS)
+    ),
+    "top k": (lambda size: data.multiclass(size // 10, 10), MATRICES),
+    "columns": (lambda size: data.features(size // 10, 10), CONTAINERS),
+    "slices": (data.grouped, GROUPS),
     "delong": (data.two_models, SCORES),
     "groups": (data.grouped, GROUPS),
     "one-vs-rest": (lambda size: data.multiclass(size // 10, 10), MATRICES),

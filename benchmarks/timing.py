@@ -46,7 +46,7 @@ def measure_single_calls(
         np.ones(min(_EVICTING_FLOATS, 10 * mode.most_rows)).sum()
         time.sleep(mode.seconds / 10)
 
-    rounds = mode.least_rounds * (1 if seconds > 0.3 else 3)
+    rounds = 1 if seconds > 1 else mode.least_rounds * (1 if seconds > 0.3 else 3)
     benchmark.pedantic(call, setup=other_work, rounds=rounds)
 
 

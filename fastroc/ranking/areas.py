@@ -105,7 +105,7 @@ def roc_auc_score(
         check_choice("multi_class", multi_class, ("raise", "ovr", "ovo"))
     of_one = binary.roc_auc if max_fpr is None else _partial_measure(max_fpr)
     if samples := plain_samples(y_true, y_score, sample_weight, pos_label, True):
-        area: float | None = of_one(samples)
+        area = of_one(samples)
     elif is_matrix(y_score) and _has_many_problems(y_true, y_score):
         if pos_label is not None:
             raise ValueError("pos_label is for binary labels. Leave it out for a score matrix.")
@@ -113,21 +113,13 @@ def roc_auc_score(
             y_true, y_score, sample_weight, average, max_fpr, multi_class, labels
         )
         return _auc_of_columns(columns, scheme, average, of_one)
-    elif (
-        max_fpr
-        or (area := device.attempt(device.roc_auc, y_true, y_score, sample_weight, pos_label))
-        is None
-    ):
-        area = of_one(
-            check_samples(
-                y_true,
-                y_score,
-                sample_weight,
-                pos_label,
-                drop_in_rule=greater_of_two,
-                sort_next=True,
-            )
-        )
+    else:
+        given = y_true, y_score, sample_weight, pos_label
+        on_gpu = device.attempt(device.roc_auc, *given) if max_fpr is None else None
+        if on_gpu is None:
+            area = of_one(check_samples(*given, drop_in_rule=greater_of_two, sort_next=True))
+        else:
+            area = on_gpu
     if area != area:
         warn(ONE_CLASS)
     return area
