@@ -1,5 +1,6 @@
 """The arguments of a binary metric, checked once."""
 
+import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -33,6 +34,7 @@ from fastroc._inputs.shapes import (
     flat_pair,
     flat_weights,
 )
+from fastroc._inputs.tensors import host_views
 from fastroc._kernels.checks import SAW_ZERO, all_finite, mark_ones
 from fastroc._threads import ROWS_PER_THREAD
 
@@ -120,6 +122,8 @@ def plain_samples(
     labels: Any, scores: Any, weights: Any, pos_label: Any, sort_next: bool
 ) -> Samples | None:
     """The usual short input, on which each Python call saved counts. None for any other."""
+    if type(scores) is not _ndarray:
+        labels, scores = _array_inside(labels), _array_inside(scores)
     if not (
         type(labels) is type(scores) is _ndarray
         and labels.ndim == scores.ndim == 1
@@ -138,6 +142,18 @@ def plain_samples(
     if flags not in NEGATIVE_OF_FLAGS:
         return None
     return _new_tuple(Samples, (positive, scores, weights, None, NEGATIVE_OF_FLAGS[flags], False))
+
+
+def _array_inside(values: Any) -> Any:
+    """That of a plain pandas column or CPU tensor. Anything else gives no array, or itself."""
+    kind: type = type(values)
+    if kind is getattr(sys.modules.get("pandas"), "Series", None):
+        return values.values
+    if kind is getattr(sys.modules.get("torch"), "Tensor", None) and (
+        views := host_views((values,))
+    ):
+        return views[0]
+    return values
 
 
 def _plain_weights(weights: Any, rows: int) -> bool:
