@@ -267,7 +267,7 @@ def test_advice_on_columns_beside_binary_labels(call, row, advice):
 
 def test_the_warning_names_the_absent_class():
     y, s = [0, 1, 3], np.eye(4)[[0, 1, 3]]
-    with pytest.raises(ValueError, match="name them all in the labels"):
+    with pytest.raises(ValueError, match="name them all in labels"):
         ovr_auc(y, s)
     with pytest.warns(fastroc.UndefinedMetricWarning, match=r"columns \[2\].*average=None"):
         assert np.isnan(ovr_auc(y, s, labels=[0, 1, 2, 3]))
