@@ -7,7 +7,9 @@ reading millions of rows. This module uses neither.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import reduce
 from itertools import repeat
 from typing import NamedTuple, cast
 
@@ -17,88 +19,138 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from tqdm import tqdm
 
-from fastroc._inputs.arrays import FILL_OR_DROP
 from fastroc._inputs.errors import BadValueError
 from fastroc._inputs.numbers import check_scores, check_weights
 from fastroc.cli.files import (
+    EmptyFileError,
     OpenFile,
     connect,
     explain,
     find_files,
     first_true,
-    listing,
     open_file,
-    quoted,
 )
+from fastroc.cli.header import listing, quoted
 
 PROGRESS_AFTER_SECONDS = 1.0
 _NUMBER = r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,9})?$"
 _MAY_BE_THOUSANDS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _MARK_NAMES = {".": "point", ",": "comma"}
-_MISSING_LABELS = {"nan", "na", "n/a", "#n/a", "<na>", "null"}
+_MISSING = r"(?i)^([-+]?nan|na|n/a|#n/a|<na>|null|)$"
+_MISSING_KEY = r"^(nan|NaN|)$"  # NA is Namibia, or North America.
+_FILL_OR_DROP = "Fill it in, or leave such rows out with --drop-missing."
 _EXACT_IN_FLOAT64 = 2**53
 
 
 class ColumnNames(NamedTuple):
     label: str
-    scores: list[str]
-    weight: str | None
-    group: str | None
+    scores: Sequence[str]
+    weight: str | None = None
+    groups: Sequence[str] = ()
+    cluster: str | None = None
+
+    def key_columns(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, [*self.groups, self.cluster])))
 
     def in_order(self) -> list[str]:
-        given = [self.label, *self.scores, self.weight, self.group]
-        return [name for name in given if name is not None]
+        return [*filter(None, [self.label, *self.scores, self.weight]), *self.key_columns()]
 
 
 class Batch(NamedTuple):
     positive: np.ndarray
     scores: dict[str, np.ndarray]
     weights: np.ndarray | None
-    groups: pa.DictionaryArray | None
+    keys: dict[str, pa.DictionaryArray]  # of groups and clusters
 
 
-def read_rows(files: Sequence[str], columns: ColumnNames, pos_label: str | None) -> Iterator[Batch]:
-    paths, labels = find_files(files), LabelReader(columns.label, pos_label)
-    progress = tqdm(
-        unit=" rows", unit_scale=True, leave=False, delay=PROGRESS_AFTER_SECONDS, disable=None
-    )
-    has_weight = False
-    with connect() as connection, progress:
-        for number, path in enumerate(paths, 1):
-            progress.set_description(f"Reading file {number} of {len(paths)}", refresh=False)
-            try:
-                file = open_file(connection, path, columns.in_order())
-                for batch in _checked_batches(file, columns, labels):
-                    progress.update(len(batch.positive))
-                    has_weight = has_weight or batch.weights is None or bool(batch.weights.any())
-                    yield batch
-            except (ValueError, OSError, duckdb.Error) as error:
-                raise ValueError(f"{path}: {explain(error)}") from error
-    if not labels.seen:
-        raise ValueError(f"{paths[0]}: there is a header but no rows.")
-    if not has_weight:
-        raise ValueError(f"{paths[0]}: every weight in column {columns.weight!r} is zero.")
-    labels.finish()
+@dataclass
+class Reader:
+    """Iterating reads the files, and counts the rows that were used and dropped."""
+
+    files: Sequence[str]
+    columns: ColumnNames
+    pos_label: str | None = None
+    has_header: bool = True
+    drop_missing: bool = False
+    rows_by_path: dict[str, int] = field(init=False)
+    dropped: int = field(init=False, default=0)
+
+    def __post_init__(self) -> None:
+        self.rows_by_path = dict.fromkeys(find_files(self.files), 0)
+
+    def __iter__(self) -> Iterator[Batch]:
+        paths, labels = list(self.rows_by_path), LabelReader(self.columns.label, self.pos_label)
+        progress = tqdm(
+            unit=" rows", unit_scale=True, leave=False, delay=PROGRESS_AFTER_SECONDS, disable=None
+        )
+        has_weight = False
+        with connect() as connection, progress:
+            for number, path in enumerate(paths, 1):
+                progress.set_description(f"Reading file {number} of {len(paths)}", refresh=False)
+                try:
+                    file = open_file(connection, path, self.columns.in_order(), self.has_header)
+                    for batch in self._checked_batches(file, labels):
+                        progress.update(len(batch.positive))
+                        self.rows_by_path[path] += len(batch.positive)
+                        has_weight = has_weight or batch.weights is None or batch.weights.any()
+                        yield batch
+                except (ValueError, OSError, duckdb.Error) as error:
+                    if path in self.files or not isinstance(error, EmptyFileError):
+                        raise ValueError(f"{path}: {explain(error)}") from error
+        if not labels.seen:
+            problem = "a header but no rows" if paths[0] in self.files else "no row in any file"
+            if self.dropped:
+                problem = f"no row left: all {self.dropped:,} have a missing cell"
+            raise ValueError(f"{self.files[0]}: there is {problem}.")
+        if not has_weight:
+            raise ValueError(f"{paths[0]}: every weight in column {self.columns.weight!r} is zero.")
+        labels.finish()
+
+    def _checked_batches(self, file: OpenFile, labels: "LabelReader") -> Iterator[Batch]:
+        columns, numbers, rows = self.columns, NumberReader(file.separator), 0
+        names, keys = columns.in_order(), columns.key_columns()
+        markers = [_MISSING] * (len(names) - len(keys)) + [_MISSING_KEY] * len(keys)
+        if re.match(_MISSING, self.pos_label or "1"):  # Then such words name classes.
+            markers[0] = "^$"
+        for arrays in file.batches:
+            arrays = [pc.utf8_trim_whitespace(a) if a.type == pa.string() else a for a in arrays]
+            places: range | np.ndarray = range(rows, rows + len(arrays[0]))
+            rows += len(places)
+            if self.drop_missing and len(places):
+                kept = pc.invert(reduce(pc.or_, map(_is_missing, arrays, markers)))
+                self.dropped += kept.false_count
+                arrays = [array.filter(kept) for array in arrays]
+                places = places[0] + np.flatnonzero(np.from_dlpack(kept.cast(pa.int8())))
+            if len(places):
+                parts = map(ColumnBatch, arrays, names, markers, repeat(places))
+                yield Batch(
+                    labels.read(next(parts)),
+                    {name: numbers.read(next(parts), check_scores) for name in columns.scores},
+                    numbers.read(next(parts), _check_weights) if columns.weight else None,
+                    {name: read_keys(next(parts)) for name in keys},
+                )
+        if numbers.doubt:
+            raise numbers.doubt
 
 
 class ColumnBatch:
-    """One batch of a column's cells, trimmed and with none empty, and its place for errors."""
+    """One batch of a column's trimmed cells, with none empty, and their places for errors."""
 
-    def __init__(self, cells: pa.Array, name: str, rows_before: int) -> None:
-        self.cells, self.name, self.rows_before = cells, name, rows_before
+    def __init__(self, cells: pa.Array, name: str, marker: str, places: range | np.ndarray) -> None:
+        self.cells, self.name, self.marker, self.places = cells, name, marker, places
         if cells.null_count:
-            self.refuse_any(cells.is_null(), "no value", FILL_OR_DROP)
+            self.refuse_any(cells.is_null(), "no value")
         if pa.types.is_string(cells.type):
-            self.cells = pc.utf8_trim_whitespace(cells)
-            is_empty = pc.invert(pc.binary_length(self.cells).cast(pa.bool_()))
-            self.refuse_any(is_empty, "no value", FILL_OR_DROP)
+            self.refuse_any(pc.invert(pc.binary_length(cells).cast(pa.bool_())), "no value")
 
     def error(self, row: int, problem: str, remedy: str) -> ValueError:
         """A `{}` in `problem` shows the cell."""
-        place = f"row {self.rows_before + row + 1} of column {self.name!r}"
+        if _is_missing(self.cells[row : row + 1], self.marker).true_count:
+            remedy = _FILL_OR_DROP
+        place = f"row {self.places[row] + 1} of column {self.name!r}"
         return ValueError(f"{place} has {problem.format(quoted(self.cells[row]))}. {remedy}")
 
-    def refuse_any(self, bad: pa.Array, problem: str, remedy: str) -> None:
+    def refuse_any(self, bad: pa.Array, problem: str, remedy: str = _FILL_OR_DROP) -> None:
         if (row := first_true(bad)) is not None:
             raise self.error(row, problem, remedy)
 
@@ -132,8 +184,8 @@ class LabelReader:
             )
 
     def _fault(self, label: Decimal | str) -> tuple[str, str] | None:
-        if label in _MISSING_LABELS and label != self.positive:
-            return "a missing value ({})", FILL_OR_DROP
+        if re.match(_MISSING, str(label)) and label != self.positive:
+            return "a missing value ({})", _FILL_OR_DROP
         if isinstance(label, Decimal) and label != label.to_integral_value():
             return "a fraction ({})", "Labels name classes: are --label and --score swapped?"
         if self.pos_label is None and isinstance(label, str) and label.startswith("{"):
@@ -208,36 +260,25 @@ class NumberReader:
                 self.doubt = column.error(starts[mark], "an ambiguous number ({})", remedy)
 
 
-def read_groups(column: ColumnBatch) -> pa.DictionaryArray:
-    """Group names as text, so that 7 in a Parquet file is the 7 of a CSV file."""
+def read_keys(column: ColumnBatch) -> pa.DictionaryArray:
+    """Names of groups or clusters as text, so that 7 in a Parquet file is the 7 of a CSV file."""
     if pa.types.is_floating(column.cells.type):
-        column.refuse_any(pc.is_nan(column.cells), "no value", FILL_OR_DROP)
+        column.refuse_any(pc.is_nan(column.cells), "no value")
     encoded = column.cells.dictionary_encode()
     return pa.DictionaryArray.from_arrays(encoded.indices, encoded.dictionary.cast(pa.string()))
 
 
-def join_groups(parts: list[pa.DictionaryArray]) -> tuple[list[str], np.ndarray]:
+def join_keys(parts: list[pa.DictionaryArray]) -> tuple[list[str], np.ndarray]:
     """The distinct names, and each row's index among them."""
     joined = pa.concat_arrays(parts)
     return joined.dictionary.to_pylist(), np.from_dlpack(joined.indices)
 
 
-def _checked_batches(file: OpenFile, columns: ColumnNames, labels: LabelReader) -> Iterator[Batch]:
-    numbers, rows = NumberReader(file.separator), 0
-    for arrays in file.batches:
-        if len(arrays[0]) == 0:
-            continue
-        # In the order of `ColumnNames.in_order`.
-        parts = map(ColumnBatch, arrays, columns.in_order(), repeat(rows))
-        yield Batch(
-            labels.read(next(parts)),
-            {name: numbers.read(next(parts), check_scores) for name in columns.scores},
-            numbers.read(next(parts), _check_weights) if columns.weight else None,
-            read_groups(next(parts)) if columns.group else None,
-        )
-        rows += len(arrays[0])
-    if numbers.doubt:
-        raise numbers.doubt
+def _is_missing(cells: pa.Array, marker: str) -> pa.Array:
+    empty = cells.is_null(nan_is_null=True)
+    if not pa.types.is_string(cells.type):
+        return empty
+    return pc.or_kleene(empty, pc.match_substring_regex(cells, marker))
 
 
 def _check_weights(weights: np.ndarray) -> np.ndarray:

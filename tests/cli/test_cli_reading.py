@@ -13,7 +13,7 @@ pa = pytest.importorskip("pyarrow")
 import pyarrow.parquet as pq  # noqa: E402
 
 from fastroc.cli import files as cli_files  # noqa: E402
-from fastroc.cli.rows import ColumnNames, join_groups, read_rows  # noqa: E402
+from fastroc.cli.rows import ColumnNames, Reader, join_keys  # noqa: E402
 
 CLEAN = "id,y,p\na,1,0.9\nb,0,0.25\nc,1,0.5\n"
 ROWS = [True, False, True], [0.9, 0.25, 0.5]
@@ -42,8 +42,8 @@ def parquet(name="a.parquet", **columns):
     return name
 
 
-def read(*files, label="y", score="p", pos_label=None):
-    batches = list(read_rows(files, ColumnNames(label, [score], None, None), pos_label))
+def read(*files, label="y", score="p", pos_label=None, **options):
+    batches = list(Reader(files, ColumnNames(label, [score]), pos_label, **options))
     scores = [value for batch in batches for value in batch.scores[score].tolist()]
     return np.concatenate([batch.positive for batch in batches]).tolist(), scores
 
@@ -91,6 +91,14 @@ FORMS = {
     + "".join(f"{y:.18e},{p:.18e}\n" for y, p in zip(*ROWS, strict=True)),
     "minus one": "y,p\n+1,0.9\n-1,0.25\n1,0.5\n",
     "number spellings": "y,p\n1,9E-01\n0,.25\n1,+0.50\n",
+    "spaces": CLEAN.replace(",", " "),
+    "aligned by spaces and tabs": "Second run\n\n  y   p\r\n  1 \t0.9 \n\n  0\t0.25\n  1   0.5",
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "spaces and quotes": '"case id" "y" "p"\n"a b" 1 0.9\n"" 0 0.25\n"c" "1" 0.5\n',
+    "numpy.savetxt with spaces": "# y p\n1 0.9\n0 0.25\n1 0.5\n",
+    "title naming both columns": "Scores y and p\n" + CLEAN,
+    "a line of 3 MB": CLEAN.replace("a,", "a" * 3_000_000 + ","),
+    "CRLF after a name of two lines": 'y,p,"case\nid"\r\n1,0.9,a\r\n0,0.25,b\r\n1,0.5,c\r\n',
     "a row that starts with #": CLEAN.replace("b,", "#N/A,"),
 }
 
@@ -154,8 +162,15 @@ FAULTS = {
     "Title\r\nMay\ry,p\n1,0.9\r\n0,0.1\n": "mixes kinds of line ending",
     "Title\nid;y;score\na;1;0,5\n": "there is no column 'p'. The columns are 'id', 'y', 'score'.",
     "Title\nlabel,score\n1,0.5\n": "there is no column 'y'. The columns are 'label', 'score'.",
+    "y p\n1 0.5\n0\n": "row 2 does not have the header's 2 cells: '0'",
+    "1,0.5\n0,0.2\n": "add --no-header",
+    "1 0.5\n0 0.2\n": "add --no-header",
+    'y,p\n1,0.9\n0,"0.1': "line 3 has a quote",
+    'y,p\n \n0,"0.1"5\n': "line 2 has fewer cells",
+    "y,p\n1,NA\n": "leave such rows out with --drop-missing",
+    "y,p\n1,nan\n": "leave such rows out with --drop-missing",
     "y,p,p\n1,0.5,0.1\n": "more than one column matches 'p'",
-    "y p\n1 0.5\n": "the nearest is 'y p'. Separate cells by a comma",
+    "y:p\n1:0.5\n": "the nearest is 'y:p'. Separate cells by a comma",
     '"Model A\n' + CLEAN: "close every quote",
     CLEAN + CLEAN: "row 4 of column 'y' has the header again",
     "y,p\n1e99999999999999999999,1\n": "name the positive class",
@@ -196,7 +211,6 @@ def test_faults_in_other_formats():
         (save(long.encode() + b"1,\xe9\n", "late.csv"), "not UTF-8"),
         ("absent.csv", "no such file"),
         ("absent*.csv", "no such file"),
-        (".", "this is a folder"),
     ]:
         with pytest.raises(ValueError, match=f"^[^\n]*{message}[^\n]*$") as caught:
             read(file)
@@ -237,24 +251,24 @@ def test_pos_label():
 def test_a_bad_weight_or_group_names_its_column():
     file = save("y,p,w,g\n1,0.9,1,a\n0,0.1,-2,\n")
     with pytest.raises(ValueError, match="row 2 of column 'w' has a negative weight"):
-        list(read_rows([file], ColumnNames("y", ["p"], "w", None), None))
+        list(Reader([file], ColumnNames("y", ["p"], "w")))
     other = save("y,sample_weight,w\n1,0.9,-1\n", "b.csv")
     with pytest.raises(ValueError, match="row 1 of column 'w' has a negative weight"):
-        list(read_rows([other], ColumnNames("y", ["sample_weight"], "w", None), None))
+        list(Reader([other], ColumnNames("y", ["sample_weight"], "w")))
     with pytest.raises(ValueError, match="row 2 of column 'g' has no value"):
-        list(read_rows([file], ColumnNames("y", ["p"], None, "g"), None))
+        list(Reader([file], ColumnNames("y", ["p"], groups=["g"])))
 
 
 def test_groups_are_the_same_in_every_format():
     files = [parquet(y=[1, 0], p=[1, 2], g=[7, 8]), save("y,p,g\n1,1, 7\n0,1,007\n1,1,NA\n")]
-    batches = read_rows(files, ColumnNames("y", ["p"], None, "g"), None)
-    names, codes = join_groups([batch.groups for batch in batches])
+    batches = Reader(files, ColumnNames("y", ["p"], groups=["g"]))
+    names, codes = join_keys([batch.keys["g"] for batch in batches])
     assert [names[code] for code in codes] == ["7", "8", "7", "007", "NA"]
 
 
 def test_a_weight_may_be_rounded():
     file = save(f"y,p,w\n1,0.9,{10**30}\n")
-    (batch,) = read_rows([file], ColumnNames("y", ["p"], "w", None), None)
+    (batch,) = Reader([file], ColumnNames("y", ["p"], "w"))
     assert batch.weights.tolist() == [1e30]
 
 
@@ -264,7 +278,7 @@ def test_scores_are_not_rounded():
     assert read(save(f'{{"y": 0, "p": {2**64 - 1}}}', "a.jsonl"))[1] == [2**64 - 1]
     assert read(parquet(y=[0, 1], p=big))[1] == big
     narrow = parquet("narrow.parquet", y=[1], p=np.float32([0.7]))
-    (batch,) = read_rows([narrow], ColumnNames("y", ["p"], None, None), None)
+    (batch,) = Reader([narrow], ColumnNames("y", ["p"]))
     assert batch.scores["p"].dtype == "f4"
     assert read(narrow, save("y,p\n1,0.7\n"))[1] == [float(np.float32(0.7)), 0.7]
 
