@@ -237,7 +237,9 @@ def _by_group(name: str, results: Results, reader: Reader) -> Summary | None:
         rows.positive, rows.scores[name], keys, rows.weights, direction=direction
     )
     codes = [result.groups[key] for key in columns] if columns[1:] else [result.groups]
-    texts = [np.array(rows.names[key], object)[own] for key, own in zip(columns, codes, strict=True)]
+    texts = [
+        np.array(rows.names[key], object)[own] for key, own in zip(columns, codes, strict=True)
+    ]
     values = records({key: getattr(result, key) for key in ("roc_auc", "positives", "negatives")})
     groups = [
         {"group": " / ".join(key), "key": key, **row}

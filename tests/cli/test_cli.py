@@ -18,39 +18,13 @@ from fastroc.cli.main import main
 pytest.importorskip("duckdb")
 pd = pytest.importorskip("pandas")
 
-from fastroc.cli import files as cli_files  # noqa: E402
 from fastroc.cli import rows  # noqa: E402
+
+pytestmark = pytest.mark.usefixtures("frame")
 
 ROOT = Path(__file__).parents[2]
 NEW = "a.parquet --label y --score new"
 BOTH = "a.parquet --label y --score old --score new"
-
-
-@pytest.fixture(autouse=True)
-def frame(rng, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(cli_files, "BATCH_ROWS", 128)
-    y = rng.integers(2, size=600)
-    frame = pd.DataFrame({"y": y, "old": rng.normal(y / 2).round(1), "new": rng.normal(y)})
-    frame["w"], frame["g"] = rng.integers(4, size=600) / 4, rng.integers(30, size=600)
-    frame.to_parquet("a.parquet")
-    return frame
-
-
-@pytest.fixture
-def run(capsys):
-    def run(arguments, status=0):
-        assert main(["evaluate", *arguments.split()]) == status
-        out, err = capsys.readouterr()
-        assert (out if status else err) == ""
-        return err if status else out
-
-    return run
-
-
-@pytest.fixture
-def summary(run):
-    return lambda arguments: json.loads(run(f"{arguments} --json"), parse_constant=pytest.fail)
 
 
 def python(*arguments, **options):
@@ -80,7 +54,7 @@ def test_agrees_with_scikit_learn(frame, summary, weighted, option):
             "fpr": 1 - specificity,
         }
         assert {key: model[key] for key in expected} == pytest.approx(expected, abs=1e-12)
-        assert (model["roc_auc_interval"] is None) == weighted
+        assert (model["roc_auc_interval"] is None) == (weighted and "bins" in option)
         if "threshold" in option:
             assert model["threshold"] == 0.3
         else:
@@ -88,7 +62,7 @@ def test_agrees_with_scikit_learn(frame, summary, weighted, option):
             best = np.max(2 * precision * recall / np.maximum(precision + recall, 1e-300))
             assert model["f1"] == pytest.approx(best)
     assert bool(result["comparisons"]) != any("left out" in note for note in result["notes"])
-    assert bool(result["comparisons"]) == (not weighted and "bins" not in option)
+    assert bool(result["comparisons"]) == ("bins" not in option)
 
 
 def test_intervals_and_tests_are_the_librarys(frame, summary):
@@ -123,7 +97,7 @@ def test_groups(frame, summary, run):
     assert result["mean_by_rows"] == pytest.approx(np.average(areas, weights=[*map(len, defined)]))
     text = run(f"{NEW} --group g")
     assert "30 in all, of which 1 with one class" in text
-    assert "... 10 more" in text
+    assert "lists 10 more" in text
 
 
 @pytest.mark.parametrize("weights", ["", "--weight w"])
@@ -184,9 +158,9 @@ def test_the_report(run):
     assert run("a.csv --label y --score b --score a").splitlines() == [
         "6 rows: 3 positive (50%), 3 negative",
         "",
-        "model       AUC          95% interval  average precision",
-        "a      0.888889  0.580910 to 1.000000           0.916667",
-        "b      0.555556  0.000000 to 1.000000           0.700000",
+        "model     AUC      95% interval  average precision    Gini      KS     EER",
+        "a      0.8889  0.5809 to 1.0000             0.9167  0.7778  0.6667  0.3333",
+        "b      0.5556  0.0000 to 1.0000             0.7000  0.1111  0.3333  0.6667",
         "",
         "At the threshold with the best F1 (positive where score >= threshold)",
         "model  threshold  precision  recall  specificity     FPR      F1  TP  FP  TN  FN",
@@ -194,8 +168,8 @@ def test_the_report(run):
         "b            2.0     0.6000  1.0000       0.3333  0.6667  0.7500   3   2   1   0",
         "",
         "Paired DeLong test",
-        "pair   AUC difference           95% interval  p-value",
-        "a - b        0.333333  -0.200101 to 0.866768    0.221",
+        "pair   AUC difference       95% interval  p-value",
+        "a - b          0.3333  -0.2001 to 0.8668    0.221",
     ]
 
 
@@ -210,8 +184,9 @@ def test_one_class_is_undefined_and_says_so(summary, run, label, option):
 
 
 def test_reversed_scores_get_a_note(run):
-    assert "below 0.5" in run(f"{NEW} --pos-label 0")
-    assert "below 0.5" in run(f"{BOTH} --pos-label 0")
+    for models in (NEW, BOTH):
+        assert "add --lower-is-positive 'new'" in run(f"{models} --pos-label 0")
+        assert "leave it out of --lower" in run(f"{models} --lower-is-positive new")
 
 
 def test_control_codes_in_names_are_escaped(run):
@@ -244,6 +219,19 @@ def test_refusals(run):
         (["--threshold", "0,5"], "--threshold: expected a finite number"),
         (["--max-bins", "1"], "--max-bins: expected a whole number"),
         (["--group", "g", "--max-bins", "9"], "--group needs every row"),
+        (["--cluster", "g", "--max-bins", "9"], "--cluster needs every row"),
+        (["--threshold", "0", "--threshold", "1"], "--threshold: may be given only once"),
+        (["--label", "g"], "--label: may be given only once"),
+        (["--threshold", "0", "--at-most", "fpr=0.1"], "choose the threshold one way"),
+        (["--top", "5", "--best", "f1"], "choose the threshold one way"),
+        (["--top", "0"], "--top: expected a whole number"),
+        (["--best", "auc"], "--best must be one of"),
+        (["--at-most", "fpr"], "expected RATE=X"),
+        (["--at-most", "fpr=5"], "5% is 0.05"),
+        (["--at-least", "recall=0.1", "--at-least", "TPR=0.2"], "names one rate twice"),
+        (["--lower-is-positive", "old"], "names one of those given to --score"),
+        (["--no-header"], "columns are named 1, 2, 3; got 'y'"),
+        (["--report", "a.parquet"], "--report: expected a .html"),
         (["--plot", "absent/out.png"], "no such folder"),
         (["--plot", "a.parquet"], "--plot: expected a .png"),
         (["--weight", ""], "name is empty"),  # It would pick pandas' unnamed index.

@@ -7,18 +7,27 @@ import sys
 import numpy as np
 import pytest
 
-from tests.cli.test_cli_reading import (  # noqa: F401
+from tests.cli.test_cli_reading import (
     CLEAN,
     ROWS,
     ColumnNames,
     Reader,
-    _any_batch_size,
-    _in_empty_folder,
     cli_files,
     parquet,
     read,
     save,
 )
+
+pytestmark = pytest.mark.usefixtures("_in_empty_folder")
+
+
+def test_patterns_are_expanded():
+    save("y,p\n1,0.9\n0,0.25\n", "run/a.csv")
+    save("y,p\n", "run/b.csv")
+    save("y,p\n1,0.5\n", "run/c.csv")
+    assert read("run/*.csv") == ROWS
+    with pytest.raises(ValueError, match="given twice"):
+        read("run/*.csv", "./run/a.csv")
 
 
 def test_a_folder_stands_for_its_data_files():

@@ -19,15 +19,7 @@ CLEAN = "id,y,p\na,1,0.9\nb,0,0.25\nc,1,0.5\n"
 ROWS = [True, False, True], [0.9, 0.25, 0.5]
 PAST_THE_SNIFFER = 30_000
 
-
-@pytest.fixture(autouse=True)
-def _in_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-
-@pytest.fixture(params=[2, cli_files.BATCH_ROWS], ids=["small batches", "one batch"])
-def _any_batch_size(request, monkeypatch):
-    monkeypatch.setattr(cli_files, "BATCH_ROWS", request.param)
+pytestmark = pytest.mark.usefixtures("_in_empty_folder")
 
 
 def save(content, name="a.csv"):
@@ -301,15 +293,6 @@ def test_columns_that_differ_only_in_case_stay_apart():
         parquet(y=[1], P=[1], p=[2]),
     ]:
         assert [read(file, score=name)[1] for name in "Pp"] == [[1], [2]]
-
-
-def test_patterns_are_expanded():
-    save("y,p\n1,0.9\n0,0.25\n", "run/a.csv")
-    save("y,p\n", "run/b.csv")
-    save("y,p\n1,0.5\n", "run/c.csv")
-    assert read("run/*.csv") == ROWS
-    with pytest.raises(ValueError, match="given twice"):
-        read("run/*.csv", "./run/a.csv")
 
 
 # DuckDB's defaults get each of the following wrong without an error.
