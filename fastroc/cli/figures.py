@@ -62,8 +62,7 @@ def curves(summary: Summary, results: Results, kind: str) -> bytes:
 
 def as_svg(draw: Draw) -> bytes:
     """The browser sets its text, in any script. The same rows give the same bytes."""
-    style = {"svg.fonttype": "none", "svg.hashsalt": "fastroc", "text.usetex": False}
-    with rc_context(style):
+    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "fastroc", "text.usetex": False}):
         figure, content = Figure(figsize=(4.6, 3.9)), io.BytesIO()
         ax = draw(ax=figure.add_axes((0.14, 0.13, 0.83, 0.84)))
         # Below the axes it hides no curve. The page's table has the thresholds.
@@ -72,8 +71,8 @@ def as_svg(draw: Draw) -> bytes:
             (line, label) for line, label in entries if "(" in label or "threshold " not in label
         ]
         shown.sort(key=lambda entry: entry[0].get_gid() == "chance")
-        place = {"loc": "upper left", "bbox_to_anchor": (-0.02, -0.15)}
-        ax.legend(*zip(*shown, strict=True), **place, frameon=False, fontsize="small")
+        lines, labels = zip(*shown, strict=True)
+        ax.legend(lines, labels, loc="upper left", bbox_to_anchor=(0, -0.15), frameon=False)
         figure.savefig(content, format="svg", bbox_inches="tight", metadata={"Date": None})
     return content.getvalue()
 

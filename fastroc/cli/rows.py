@@ -92,7 +92,7 @@ class Reader:
                     for batch in self._checked_batches(file, labels):
                         progress.update(len(batch.positive))
                         self.rows_by_path[path] += len(batch.positive)
-                        has_weight = has_weight or batch.weights is None or batch.weights.any()
+                        has_weight |= batch.weights is None or bool(batch.weights.any())
                         yield batch
                 except (ValueError, OSError, duckdb.Error) as error:
                     if path in self.files or not isinstance(error, EmptyFileError):

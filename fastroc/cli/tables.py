@@ -1,5 +1,7 @@
 """A summary as tables of readable cells, which the text and the page both show."""
 
+import decimal
+import itertools
 import math
 from typing import NamedTuple
 
@@ -102,8 +104,9 @@ def threshold(summary: Summary, results: Results, name: str) -> str:
     if point is None or math.isinf(point.threshold):
         return "none"
     if summary["threshold_rule"] != "given" and ev.exact and isinstance(point.threshold, float):
-        for digits in range(_DIGITS, 17):
-            near = ev.at(float(f"{point.threshold:.{digits}g}"))
+        outwards = decimal.ROUND_CEILING if ev.direction == "lower" else decimal.ROUND_FLOOR
+        for digits, way in itertools.product(range(_DIGITS, 17), (None, outwards)):
+            near = ev.at(float(decimal.Context(digits, way).create_decimal(point.threshold)))
             if (near.tp, near.fp) == (point.tp, point.fp):
                 return str(near.threshold)
     return str(point.threshold)
