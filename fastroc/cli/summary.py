@@ -1,6 +1,7 @@
 """The metrics of the rows that were read, as the plain values that `--json` prints."""
 
 import math
+import unicodedata
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ from fastroc._engine.counts import Counts
 from fastroc._engine.merge import common_score_type
 from fastroc._inputs.direction import oriented
 from fastroc._types import Direction
+from fastroc.cli.header import quoted
 from fastroc.cli.rows import Batch, Reader, join_keys
 from fastroc.ranking.confusion import COUNTS
 from fastroc.ranking.questions import check_thresholds
@@ -294,4 +296,18 @@ def _notes(results: Results, reader: Reader, rule: Rule) -> list[str]:
         notes.append("P-values are left out: they need paired rows, which --max-bins drops.")
     if columns.groups and not columns.cluster:
         notes.append("Intervals take rows as independent. If they are not, use --cluster.")
+    for key in columns.groups:
+        if results.rows and (alike := _spelled_alike(results.rows.names[key])):
+            both = " and ".join(map(quoted, alike))
+            notes.append(f"Column {key!r} has both {both}, which are separate groups.")
     return notes
+
+
+def _spelled_alike(names: list[str]) -> tuple[str, ...]:
+    """Two names that differ only in case, Unicode form or a final period, if there are any."""
+    seen: dict[str, str] = {}
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
+        if (first := seen.setdefault(plain, name)) != name:
+            return first, name
+    return ()

@@ -189,6 +189,11 @@ def test_reversed_scores_get_a_note(run):
         assert "leave it out of --lower" in run(f"{models} --lower-is-positive new")
 
 
+def test_groups_spelled_alike_get_a_note(run):
+    Path("a.csv").write_text("y,p,g\n0,1,North\n1,2,north\n")
+    assert "has both 'North' and 'north'" in run("a.csv --label y --score p --group g")
+
+
 def test_control_codes_in_names_are_escaped(run):
     Path("a.csv").write_text("y,p,g\n0,1,\x1b[2J\n1,2,\x1b[2J\n")
     assert "'\\x1b[2J'" in run("a.csv --label y --score p --group g")
