@@ -45,7 +45,7 @@ def bin_plots(summary: Summary, results: Results) -> Plots:
     if kept:
         draw = partial(plot.calibration, {label: models[label] for label in kept})
         colours = [f"C{list(models).index(label)}" for label in kept]
-        caption = "Calibration of the scores in [0, 1]. Good ones follow the diagonal."
+        caption = "Calibration of the scores in [0, 1]. Good ones follow the dashes."
         plots[caption] = partial(_in_colours, draw, colours)
     plots["Gains: the positives found as more rows are flagged."] = partial(plot.gains, models)
     return plots
@@ -72,7 +72,9 @@ def as_svg(draw: Draw) -> bytes:
         ]
         shown.sort(key=lambda entry: entry[0].get_gid() == "chance")
         lines, labels = zip(*shown, strict=True)
-        ax.legend(lines, labels, loc="upper left", bbox_to_anchor=(0, -0.15), frameon=False)
+        ax.legend(
+            lines, labels, loc="upper left", bbox_to_anchor=(0, -0.15), frameon=False, fontsize=8
+        )
         figure.savefig(content, format="svg", bbox_inches="tight", metadata={"Date": None})
     return content.getvalue()
 

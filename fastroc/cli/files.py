@@ -178,10 +178,13 @@ def _parquet_batches(
             names.append(name)
         nested = max(nested - 1, 0) + (children or 0)
     source = "read_parquet(?, hive_partitioning = false)"
-    types = connection.execute(f"DESCRIBE FROM {source}", [literal]).fetchall()
+    positions = find_columns(wanted, names if named else numbered(len(names)))
+    cells = [f"#{at + 1}" for at in positions]
+    # Describing every column takes quadratic time.
+    types = connection.execute(f"DESCRIBE SELECT {', '.join(cells)} FROM {source}", [literal])
     columns = [
-        f"#{at + 1}" if _NUMERIC_TYPES.fullmatch(types[at][1]) else f"#{at + 1}::VARCHAR"
-        for at in find_columns(wanted, names if named else numbered(len(names)))
+        cell if _NUMERIC_TYPES.fullmatch(kind) else f"{cell}::VARCHAR"
+        for cell, (_, kind, *_) in zip(cells, types.fetchall(), strict=True)
     ]
     yield from _batches(connection, columns, source, [literal])
 

@@ -33,6 +33,7 @@ th, td { padding: .25rem .5rem; text-align: right; border-bottom: 1px solid #e3e
 td { white-space: nowrap }
 th { overflow-wrap: break-word; vertical-align: bottom }
 th.long { overflow-wrap: anywhere; min-width: 7em }
+thead th.long:not(:first-child) { width: 11em }
 thead th { border-bottom-color: #8994a3 }
 tr > :first-child { text-align: left; padding-left: 0; position: sticky; left: 0; background: #fff }
 tbody th { font-weight: normal }
@@ -45,12 +46,14 @@ dd { margin: 0; grid-column: 2 }
 @media screen and (max-width: 40rem) {
   .figures { grid-template-columns: 1fr }
   tbody th { min-width: 6.5em }
+  header::after { content: 'Wide tables scroll sideways.'; color: #525d6b; font-size: .875rem }
 }
 @page { margin: 15mm }
 @media print {
   html { font-size: 12.5px }
   body { font-size: 1rem; margin: 0; padding: 0; max-width: none }
   .scroll { overflow: visible }
+  table { font-size: .8rem }
   th, td { padding: .2rem .35rem }
   tr > :first-child { position: static }
   h2 { break-after: avoid }

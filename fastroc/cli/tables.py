@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from fastroc.cli.summary import REPORTED_RATES, Results, Summary, shown_groups
 from fastroc.ranking.confusion import COUNTS
-from fastroc.ranking.tables import align, format_p_value, printable
+from fastroc.ranking.tables import align, printable
 
 _DIGITS = 4
 _WHOLE_COUNTS = (*COUNTS, "flagged")
@@ -72,7 +72,7 @@ def points(summary: Summary, results: Results) -> Table:
     models = summary["models"]
     sides = {model["name"]: "<=" if model["direction"] == "lower" else ">=" for model in models}
     first, *others = dict.fromkeys(sides.values())
-    where = "as each threshold says" if others else f"where score {first} threshold"
+    where = "where each score is as shown" if others else f"where score {first} threshold"
     columns = {"model": list(sides), "threshold": []}
     for name, side in sides.items():
         text = threshold(summary, results, name)
@@ -182,7 +182,9 @@ def span(interval: Summary | None) -> str:
 
 
 def p_value(number: float) -> str:
-    return "undefined" if math.isnan(number) else format_p_value(number)
+    if math.isnan(number):
+        return "undefined"
+    return "<0.0001" if number < 1e-4 else f"{number:.3g}"
 
 
 def count(number: float) -> str:
@@ -190,4 +192,4 @@ def count(number: float) -> str:
         return "undefined"
     if isinstance(number, int):
         return f"{number:,}"
-    return f"{number:,.0f}" if 1e4 <= number < 1e15 else f"{number:,.5g}"
+    return f"{number:,.0f}" if 100 <= number < 1e15 else f"{number:.4g}"
