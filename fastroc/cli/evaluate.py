@@ -4,6 +4,7 @@ import argparse
 import json
 import math
 import os
+import shutil
 import sys
 import warnings
 from contextlib import suppress
@@ -67,6 +68,8 @@ def _save(path: str, content: bytes) -> None:
     try:
         with open(draft, "xb") as file:
             file.write(content)
+        if os.path.exists(target):  # A private page stays private.
+            shutil.copymode(target, draft)
         os.replace(draft, target)
     except OSError as error:
         raise OSError(f"{path}: cannot save it: {error.strerror}.") from error

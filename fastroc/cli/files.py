@@ -36,7 +36,10 @@ _COMPRESSION = {".gz": "gzip", ".zst": "zstd"}
 _NOT_DATA = (".html", ".htm", ".png", ".svg", ".pdf", ".md", ".crc")
 _NUMERIC_TYPES = re.compile(r"BOOLEAN|FLOAT|DOUBLE|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
 _BROKEN_LINES = "the file mixes kinds of line ending, or has a stray quote. Save it again."
-_LENIENT = f"strict_mode = false, parallel = false, max_line_size = {_LONGEST_LINE}"
+# It then takes any line ending. Left to assume CRLF, it would lose the character after a lone CR.
+_LENIENT = (
+    f"strict_mode = false, parallel = false, new_line = '\\n', max_line_size = {_LONGEST_LINE}"
+)
 _NO_GUESSING = "header = false, auto_detect = false, hive_partitioning = false, comment = ''"
 _WHOLE_LINES = f"""read_csv(
     ?, compression = ?, columns = {{line: 'VARCHAR'}}, delim = '', quote = '', escape = '',

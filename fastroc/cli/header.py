@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from statistics import mode
 from typing import NamedTuple
 
@@ -24,6 +23,13 @@ class Header(NamedTuple):
     last_line: int = 0  # of the header, whose cells may hold line breaks
 
 
+class _Candidate(NamedTuple):
+    found: int  # how many of the wanted names the row has
+    separator: str
+    rows: Rows
+    at: int
+
+
 def find_columns(wanted: Sequence[str], names: Sequence[str], advice: str = "") -> list[int]:
     """The position of each wanted name. An exact match comes before one in another spelling."""
     positions = []
@@ -41,9 +47,11 @@ def find_header(lines: list[str], wanted: Sequence[str]) -> Header:
     """The first row that holds the most wanted names, under any separator."""
     sought = set(map(plain, wanted))
     found, separator, rows, at = _likeliest_header(lines, SEPARATORS, sought)
-    if found < len(sought):  # Spaces come last, since they also separate the words of a title.
+    # Spaces come last, since they also separate the words of a title or of a cell.
+    if found < len(sought) or (separator == "\t" and not _fits_header(rows[at:])):
         spaced = _likeliest_header(lines, SPACES, sought)
-        if spaced[0] > found or (spaced[0] == found and all(len(row) < 2 for row in rows)):
+        fits = _fits_header(spaced.rows[spaced.at :]) and not _fits_header(rows[at:])
+        if spaced.found > found or (spaced.found == found and (fits or len(rows[at]) < 2)):
             found, separator, rows, at = spaced
     names = [name.strip() for name in rows[at]]
     if separator == SPACES and names[:1] == ["#"] and len(names) not in map(len, rows[at + 1 :]):
@@ -72,15 +80,15 @@ def numbered_header(lines: list[str], wanted: Sequence[str]) -> Header:
     """For a file without a header: the separator that puts most numbers in the wanted columns."""
     positions = [int(name) - 1 for name in wanted]
 
-    def likeness(separator: str) -> tuple[int, int]:
-        rows = _split(lines, separator)
-        cells = [row[at] for row in rows if len(row) > max(positions) for at in positions]
-        numbers = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-        return numbers, sum(len(row) > 1 for row in rows)
+    def layout(separator: str) -> tuple[int, int, str]:
+        rows = [row for row in _split(lines, separator) if "".join(row).strip()]
+        width = mode(map(len, rows or [[""]]))
+        cells = [row[at] for row in rows if len(row) == width > max(positions) for at in positions]
+        return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells), width, separator
 
-    separator = max(";\t|," + SPACES, key=likeness)  # A comma beside the others marks decimals.
-    widths = [len(row) for row in _split(lines, separator) if "".join(row).strip()]
-    width = mode(widths or [1])
+    # In a tie the first wins: a comma beside the others marks decimals.
+    layouts = map(layout, ";\t|," + SPACES)
+    _, width, separator = max(layouts, key=lambda found: (found[0], found[1] > 1))
     return Header(numbered(width), separator, None, width)
 
 
@@ -88,12 +96,15 @@ def numbered(count: int) -> list[str]:
     return [str(at + 1) for at in range(count)]
 
 
-def _likeliest_header(
-    lines: list[str], separators: str, sought: set[str]
-) -> tuple[int, str, Rows, int]:
-    """How many names it has, its separator, the rows under that, and its place among them."""
-    best: tuple[int, int, int] = (-1, 0, 0)
-    result: tuple[int, str, Rows, int] = (0, separators[0], [[]], 0)
+def _fits_header(rows: Rows) -> bool:
+    """Whether the filled rows have the cells of the first, give or take empty ones at the end."""
+    named = len("\t".join(rows[0]).rstrip().split("\t"))
+    filled = (row for row in rows if "".join(row).strip())
+    return all(len(row) >= named and not "".join(row[len(rows[0]) :]).strip() for row in filled)
+
+
+def _likeliest_header(lines: list[str], separators: str, sought: set[str]) -> _Candidate:
+    best, result = (-1, 0, 0), _Candidate(0, separators[0], [[]], 0)
     for separator in separators:
         rows = _split(lines, separator)
         for at, row in enumerate(rows):
@@ -103,7 +114,7 @@ def _likeliest_header(
             # If names are missing, the error shows the row with most text: the likeliest header.
             words = 0 if complete else sum(not _NUMBER.fullmatch(cell) for cell in cells)
             if (found, words, -at) > best:
-                best, result = (found, words, -at), (found, separator, rows, at)
+                best, result = (found, words, -at), _Candidate(found, separator, rows, at)
             if complete:
                 break
     return result
@@ -118,10 +129,8 @@ def _split(lines: list[str], separator: str) -> Rows:
     if separator == SPACES:
         rows = [[cell.strip('"') for cell in re.findall(SPACED_CELL, line)] for line in lines]
         return [row for row in rows if row]
-    rows = []
-    with suppress(csv.Error):  # Under the wrong separator a row can be one overlong cell.
-        rows.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True))
-    return rows
+    csv.field_size_limit(2**31 - 1)  # Under the wrong separator all lines can be one cell.
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
 
 
 def listing(values: Iterable[object], limit: int = 30) -> str:

@@ -68,6 +68,7 @@ def as_html(summary: Summary, results: Results, reader: Reader) -> str:
     headline, *verdict = _verdict(summary, results)
     chosen = summary["threshold_rule"].startswith("best")
     caution = "The threshold was chosen on these rows, so expect slightly worse rates on new ones."
+    bin_plots = figures.bin_plots(summary, results)
     sections = {
         "Models": [
             _table(tables.areas(summary)._replace(footnote=_terms(models))),
@@ -77,7 +78,7 @@ def as_html(summary: Summary, results: Results, reader: Reader) -> str:
             _table(tables.points(summary, results)._replace(footnote=caution if chosen else ""))
         ],
         "Curves": [_figures(figures.curve_plots(summary, results))],
-        "Calibration and gains": [_figures(figures.bin_plots(summary, results))],
+        "Calibration and gains" if len(bin_plots) > 1 else "Gains": [_figures(bin_plots)],
         "Deciles": [_table(_deciles(first, results.evaluations[first]))],
         "Slices": [_table(tables.groups(summary)), _table(_slice_rates(summary, results))],
         "Source": [_source(summary, reader)],

@@ -1,6 +1,7 @@
 """Folders, files without a header, missing cells, and the limits of the reader."""
 
 import gzip
+import itertools
 import os
 import sys
 
@@ -106,6 +107,19 @@ def test_missing_cells_are_dropped_in_every_format():
 def test_other_faults_are_not_dropped(text, message):
     with pytest.raises(ValueError, match=message):
         read(save(text), drop_missing=True)
+
+
+def test_an_empty_cell_between_tabs_shifts_no_column():
+    file = save("1\t0.9\t7\n1\t\t7\n0\t0.25\t7\n1\t0.5\t7\n")
+    assert read(file, label="1", score="2", has_header=False, drop_missing=True) == ROWS
+
+
+@pytest.mark.parametrize("separator", ", ")
+def test_mixed_line_endings_lose_no_character(separator):
+    lines = [separator.join(cells) for cells in (("p", "y"), ("12", "1"), ("-3", "0"), ("45", "1"))]
+    for endings in itertools.product(["\n", "\r", "\r\n"], repeat=3):
+        text = "".join(map(str.__add__, lines, (*endings, "")))
+        assert read(save(text))[1] == [12, -3, 45], endings
 
 
 def test_na_may_name_a_group_or_the_positive_class():

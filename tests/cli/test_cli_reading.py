@@ -85,6 +85,7 @@ FORMS = {
     "number spellings": "y,p\n1,9E-01\n0,.25\n1,+0.50\n",
     "spaces": CLEAN.replace(",", " "),
     "aligned by spaces and tabs": "Second run\n\n  y   p\r\n  1 \t0.9 \n\n  0\t0.25\n  1   0.5",
+    "tabs above spaces": "y\tp\n1 0.9\n0\t\t0.25\n1\t0.5\n",
     "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
     "spaces and quotes": '"case id" "y" "p"\n"a b" 1 0.9\n"" 0 0.25\n"c" "1" 0.5\n',
     "numpy.savetxt with spaces": "# y p\n1 0.9\n0 0.25\n1 0.5\n",
