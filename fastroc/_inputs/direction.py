@@ -18,6 +18,8 @@ def check_direction(direction: object, name: str = "direction") -> Direction:
 
 def check_directions(direction: object, models: Sequence[Hashable]) -> list[Direction]:
     """One for each of the named models: from one word, a word for each, or a dict by name."""
+    if hasattr(direction, "iloc") and set(dict(direction)) & set(models):  # type: ignore[call-overload]
+        direction = dict(direction)  # type: ignore[call-overload]  # A series, labelled by name.
     if isinstance(direction, Mapping):
         if set(direction) != set(models):
             raise ValueError(

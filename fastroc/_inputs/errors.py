@@ -33,6 +33,10 @@ class BadValueError(ValueError):
         return self.at(position_in(shape, self.position))  # type: ignore[arg-type]
 
 
+class NoAnswerError(ValueError):
+    """The question is sound, but these rows do not answer it. Other rows might."""
+
+
 def position_in(shape: tuple[int, ...], flat_index: int) -> Position:
     if len(shape) < 2:
         return flat_index

@@ -140,6 +140,11 @@ class GroupAUCs:
         level, error = check_level(level), math.nan
         if not isinstance(other, GroupAUCs):
             raise ValueError(f"other must come from roc_auc_by_group; got {type(other).__name__}.")
+        if self.names != other.names and sorted(self.names) == sorted(other.names):
+            raise ValueError(
+                f"The test pairs groups by key, but these keys' columns are {self.names} and the "
+                f"other's {other.names}. Give them in one order."
+            )
         ours, theirs = (key_fields(each.groups) for each in (self, other))
         if len(ours) != len(theirs) or not all(map(np.array_equal, ours, theirs)):
             raise ValueError(

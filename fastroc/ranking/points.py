@@ -1,6 +1,7 @@
 """Operating points: the counts at given thresholds, the best one, and a subset to draw."""
 
 import bisect
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -8,9 +9,9 @@ import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._inputs.direction import oriented
-from fastroc._inputs.errors import refuse_first
+from fastroc._inputs.errors import NoAnswerError, refuse_first
 from fastroc._types import ArrayLike, Direction
-from fastroc.labels.rates import NAMED, check_name
+from fastroc.labels.rates import NAMED, RATES, check_name
 from fastroc.ranking.confusion import BestConfusion, Confusion
 from fastroc.ranking.interval import check_unweighted
 from fastroc.ranking.questions import (
@@ -21,6 +22,8 @@ from fastroc.ranking.questions import (
     round_inward,
     with_confidence,
 )
+
+_WEIGHT_ROUNDING = 1e-12  # Thirty weights of 0.1 add up to a little more than 3.
 
 Objective = Callable[[Confusion[np.ndarray]], ArrayLike]
 
@@ -86,7 +89,7 @@ def top_taken(counts: Counts, count: object, share: object) -> np.ndarray:
     sizes = check_sizes(count, "count")
     if not counts.weighted and (broken := sizes % 1 != 0).any():
         refuse_first("count", sizes, broken, "{}", "Give whole rows, or use share=.")
-    return taken_within(counts, sizes)
+    return taken_within(counts, sizes * (1 + _WEIGHT_ROUNDING) if counts.weighted else sizes)
 
 
 def best_point(
@@ -97,6 +100,13 @@ def best_point(
     confidence: float | None = None,
 ) -> BestConfusion:
     limits = [*check_limits(at_least, "at_least", 1), *check_limits(at_most, "at_most", -1)]
+    if counts.weighted:
+        limits = [
+            limit._replace(slack=abs(limit.value) * _WEIGHT_ROUNDING)
+            if limit.name not in RATES and math.isfinite(limit.value)
+            else limit
+            for limit in limits
+        ]
     if confidence is not None:
         limits = with_confidence(limits, confidence)
         check_unweighted(counts.tps, "The binomial bound of confidence")
@@ -117,7 +127,7 @@ def best_point(
     for limit in limits:
         allowed &= limit.margin(points) >= 0
     if not allowed.any():
-        raise ValueError(_describe_failure(metric, limits))
+        raise NoAnswerError(_describe_failure(metric, limits))
     first = int(np.argmax(allowed & (values == values[allowed].max())))
     best = confusion_at_index(counts, first if indices is None else int(indices[first]))
     return BestConfusion(**vars(best))

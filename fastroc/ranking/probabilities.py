@@ -26,13 +26,18 @@ _CLIPS = {char: float(np.finfo(char).eps) for char in "efd"}
 _COLUMNS = ("min_score", "max_score", "rows", "positives", "mean_score", "positive_rate")
 
 
+def clip_of(dtype: np.dtype) -> float:
+    """How near 0 or 1 a probability may come in the log loss."""
+    return _CLIPS.get(dtype.char, _CLIPS["d"])
+
+
 def mean_losses(counts: Counts, scores: np.ndarray, direction: Direction) -> tuple[float, float]:
     """The log loss and the Brier score, given each threshold's score in [0, 1]."""
     ones, zeros = (counts.tps, counts.fps) if direction == "higher" else (counts.fps, counts.tps)
     total = counts.positives + counts.negatives
     if not total:
         return math.nan, math.nan
-    clip = _CLIPS.get(scores.dtype.char, _CLIPS["d"])
+    clip = clip_of(scores.dtype)
 
     def add_up(start: int) -> tuple[float, float]:
         part = slice(start, start + _CHUNK)

@@ -85,14 +85,14 @@ class GroupEvaluations(Mapping[Any, Evaluation]):
         return with_keys(self.groups, self.names, columns | rates)
 
     def __getitem__(self, key: Hashable) -> Evaluation:
-        counts = sorted_groups.counts_of(self.rows, self._index_of[key])
+        counts = sorted_groups.counts_of(self.rows, self._index_of[_plain_key(key)])
         return Evaluation(counts, None, self.direction)
 
     def __iter__(self) -> Iterator[Any]:
         return iter(self._index_of)
 
     def __contains__(self, key: object) -> bool:
-        return key in self._index_of
+        return _plain_key(key) in self._index_of
 
     def __len__(self) -> int:
         return len(self.groups)
@@ -190,6 +190,14 @@ def evaluate_by_group(
         y_true, y_score, groups, sample_weight, pos_label, direction
     )
     return GroupEvaluations(keys, names, direction, sorted_groups.sort_groups(samples, buckets))
+
+
+def _plain_key(key: object) -> object:
+    """An element of `groups`, as the mapping holds it."""
+    if not isinstance(key, np.void | np.datetime64 | np.timedelta64):
+        return key
+    first, *others = (_as_python(field)[0] for field in key_fields(np.array([key])))
+    return (first, *others) if others else first
 
 
 def _as_python(keys: np.ndarray) -> list[Any]:

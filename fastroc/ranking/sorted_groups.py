@@ -20,6 +20,7 @@ from fastroc._kernels.sweep import count_thresholds
 from fastroc._threads import map_parts
 from fastroc._types import Direction, Number
 from fastroc.ranking.confusion import Confusion
+from fastroc.ranking.probabilities import clip_of
 from fastroc.ranking.questions import check_thresholds, round_inward
 from fastroc.ranking.summary import SUMMARY_COLUMNS
 
@@ -106,8 +107,7 @@ def _areas(rows: SortedGroups) -> np.ndarray:
 
 def _summed_losses(rows: SortedGroups, direction: Direction) -> np.ndarray:
     """Log losses and squared errors. NaN for a group with a score outside [0, 1]."""
-    dtype = rows.scores.dtype
-    eps = float(np.finfo(dtype if dtype.kind == "f" else np.float64).eps)
+    eps = clip_of(rows.scores.dtype)
 
     def losses(scores: np.ndarray, positive: np.ndarray) -> list[np.ndarray]:
         # In place, as a fresh array for each step would take longer than the logarithm.

@@ -10,6 +10,7 @@ import numpy as np
 
 from fastroc._engine.counts import Counts, average_precision_of, read_only, roc_auc_of
 from fastroc._inputs.direction import oriented
+from fastroc._inputs.errors import NoAnswerError
 from fastroc._types import ArrayLike, Direction, FloatArray, Number
 from fastroc._warnings import warn
 from fastroc.ranking import bounds, partial, points, probabilities
@@ -245,7 +246,7 @@ class CurveSummary:
         0.057
         """
         if not self.exact:
-            raise ValueError(f"DeLong's method needs exact ranks, and bins merged. {MORE_BINS}")
+            raise NoAnswerError(f"DeLong's method needs exact ranks, and bins merged. {MORE_BINS}")
         auc = self._roc_auc_bounds[0]
         return auc_interval(auc, auc_variance(self.counts, auc), level, method)
 
@@ -292,7 +293,7 @@ class CurveSummary:
     def _check_probabilities(self, subject: str) -> None:
         if not self._has_probabilities:
             lowest, highest = self._score_range
-            raise ValueError(
+            raise NoAnswerError(
                 f"{subject} needs probabilities in [0, 1], but the scores run from {lowest} to "
                 f"{highest}. If they are logits, apply the sigmoid first."
             )

@@ -254,3 +254,10 @@ def test_the_arguments_of_a_task_are_checked():
     ]:
         with pytest.raises(ValueError, match=match):
             ours.AUROC(task, **keywords)
+
+
+def test_a_mistake_in_a_question_raises():
+    metrics = ours.BinaryMetrics({"typo": lambda ev: ev.best("recal").recall})
+    metrics.update(torch.tensor([0.1, 0.9]), torch.tensor([0, 1]))
+    with pytest.raises(ValueError, match="recal"):
+        metrics.compute()

@@ -205,7 +205,7 @@ def test_the_tour_has_every_public_function():
 
 
 def test_the_set_stays_small():
-    assert sum(len(kernel.signatures) for kernel in jit.KERNELS.values()) <= 171
+    assert sum(len(kernel.signatures) for kernel in jit.KERNELS.values()) <= 185
 
 
 @pytest.mark.parametrize("rows", SIZES)

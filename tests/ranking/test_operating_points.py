@@ -320,3 +320,9 @@ def test_a_threshold_chosen_on_the_same_rows_has_no_interval(metric):
     assert staircase(200).at(best.threshold).interval("recall").estimate == 11 / 200
     rows = [1, 0] * 100, -np.arange(200)
     assert fastroc.bootstrap(*rows, lambda ev: ev.tpr_at(0.1), resamples=50).estimate == best.recall
+
+
+def test_a_budget_of_weight_allows_for_rounding():
+    ev = fastroc.evaluate(np.arange(400) >= 200, np.arange(400), np.full(400, 0.1))
+    assert ev.top(3).threshold == ev.best("recall", at_most={"flagged": 3}).threshold == 370
+    assert ev.top(40).threshold == 0

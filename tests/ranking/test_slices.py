@@ -196,3 +196,26 @@ def test_columns_of_one_class():
 def test_bad_arguments(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+def test_a_series_of_directions_is_read_by_name():
+    models = {"a": np.negative(S), "b": np.array(S)}
+    directions = pd.Series({"b": "higher", "a": "lower"})
+    assert roc_auc_by_column(Y, models, direction=directions).tolist() == [naive_auc(Y, S)] * 2
+
+
+def test_groups_are_not_paired_across_reordered_key_columns():
+    y, s, ids = np.arange(36) % 2, np.arange(36) % 7, np.arange(36) // 2
+    keys = {"a": ids % 3, "b": ids // 3 % 3}
+    first, second = (roc_auc_by_group(y, s, own) for own in (keys, dict(reversed(keys.items()))))
+    with pytest.raises(ValueError, match="in one order"):
+        first.test(second)
+
+
+@pytest.mark.parametrize(
+    "keys", [KEYS, np.array(KEYS["day"], "M8[D]"), np.array(KEYS["day"], "M8[ns]")]
+)
+def test_each_element_of_groups_is_a_key(keys):
+    slices = evaluate_by_group(Y, S, keys)
+    assert all(key in slices for key in slices.groups)
+    assert sum(slices[key].positives for key in slices.groups) == 3

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 from torchmetrics.utilities.plot import plot_curve
 
-from fastroc._inputs.errors import check_choice, check_flag
+from fastroc._inputs.errors import BadValueError, NoAnswerError, check_choice, check_flag
 from fastroc._warnings import warn
 from fastroc.integrations.torchmetrics.base import Result
 from fastroc.integrations.torchmetrics.binary import BinaryStreamMetric
@@ -58,7 +58,7 @@ class BinaryMetrics(_EvaluatedMetric[dict[str, Tensor]]):
     """Any named numbers of a `fastroc.Evaluation`, from one store of rows and one sort.
 
     `compute` returns a dict with the same keys. A number that the rows leave undefined, such as one
-    whose function raises `ValueError`, is NaN with a warning.
+    under a limit that no threshold keeps, is NaN with a warning.
 
     Parameters
     ----------
@@ -100,7 +100,7 @@ class BinaryMetrics(_EvaluatedMetric[dict[str, Tensor]]):
         question = self.metrics[key]
         try:
             value = getattr(ev, question) if isinstance(question, str) else question(ev)
-        except (ValueError, ZeroDivisionError) as error:
+        except (NoAnswerError, BadValueError, ZeroDivisionError) as error:
             advice = "" if ev._has_probabilities else " from_logits=True applies a sigmoid."
             warn(f"{key!r} is undefined on these rows, so it is NaN: {error}{advice}")
             return math.nan
