@@ -26,6 +26,8 @@ Result = TypeVar("Result")
 ROWS_PER_THREAD = 1 << 16
 # Several parts a thread, so that one slow core does not hold up the rest.
 _PARTS_PER_THREAD = 3
+# But each part waits its turn for the GIL, which only this many rows repay.
+_ROWS_PER_TURN = 1 << 19
 _COPIED_ROWS = 1 << 16  # A copy of this many is still in the cache when the kernel reads it.
 
 _limit: ContextVar[int | None] = ContextVar("fastroc_threads", default=None)
@@ -153,7 +155,8 @@ def part_count(rows: int) -> int:
     """Into how many parts work on this many rows is worth cutting."""
     if rows < 2 * ROWS_PER_THREAD or (count := thread_count()) == 1:
         return 1
-    return min(rows // ROWS_PER_THREAD, count * _PARTS_PER_THREAD)
+    turns = min(max(rows // (count * _ROWS_PER_TURN), 1), _PARTS_PER_THREAD)
+    return min(rows // ROWS_PER_THREAD, count * turns)
 
 
 def row_slices(rows: int, at_most: int | None = None) -> list[slice]:

@@ -32,7 +32,7 @@ def twice_u_of_each(buckets: Buckets) -> np.ndarray:
             pairs.count_pairs(keys, pieces, own.first, work, twice_u[own.first : own.end])
 
     # Nothing is kept of a bucket, so a range need not fit the cache.
-    buckets.map_ranges(count, 2 * part_count(rows) - 1)
+    buckets.map_ranges(count, part_count(rows))
     return twice_u
 
 

@@ -42,8 +42,12 @@ def place_rows(
             next_tp, next_fp = _count_row(positive, weights, np.uint64(stop), next_tp, next_fp)
             stop += 1
         of_negative, of_positive = tp + next_tp, fp + next_fp
-        for row in range(np.uint64(start), np.uint64(stop)):
-            own = np.int64(positive[row])  # Products, as a branch on the class is a coin toss.
+        # Products, as a branch on the class is a coin toss. The first row is set apart,
+        # since most tie with no other and then need no loop.
+        own = np.int64(positive[np.uint64(start)])
+        placed[rows[np.uint64(start)]] = of_positive * own + of_negative * (1 - own)
+        for row in range(np.uint64(start + 1), np.uint64(stop)):
+            own = np.int64(positive[row])
             placed[rows[row]] = of_positive * own + of_negative * (1 - own)
         twice_u += of_negative * (next_fp - fp)
         start, tp, fp = stop, next_tp, next_fp
