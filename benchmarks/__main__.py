@@ -77,7 +77,7 @@ def main() -> int:
     if options.publish:
         if not record["run"]["passed"]:
             sys.exit("Not published: the run failed or was cut short.")
-        publish(tables, chart)
+        publish(report.markdown(record, targets=False), chart)
     return status
 
 

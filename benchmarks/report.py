@@ -6,6 +6,8 @@ from typing import Any
 
 from benchmarks.data import SHAPES
 
+_TARGETS = ("floor", "goal", "result")
+
 
 @dataclass
 class Contest:
@@ -49,7 +51,8 @@ def contests(record: dict[str, Any]) -> list[Contest]:
     return list(found.values())
 
 
-def markdown(record: dict[str, Any]) -> str:
+def markdown(record: dict[str, Any], targets: bool = True) -> str:
+    """Without `targets`, floors and goals are left out, and only what was measured remains."""
     every, run, machine = contests(record), record["run"], record["machine_info"]
     main = [contest for contest in every if contest.is_main]
     processor = machine["cpu"].get("brand_raw", machine["machine"])
@@ -59,10 +62,15 @@ def markdown(record: dict[str, Any]) -> str:
     about = f"A {run['mode']} run on {processor}, {run['threads']} threads, {machine['system']}."
     if run["mode"] == "smoke":
         about += " **Inputs were cut to a few rows, so these figures mean nothing.**"
+
+    def shown(rows: list[dict[str, str]]) -> str:
+        kept = [{k: v.strip("*") for k, v in row.items() if k not in _TARGETS} for row in rows]
+        return table(rows if targets else kept)
+
     sections = {
-        "Times faster than the fastest rival": table(list(map(_speed_row, main))),
-        "The same ratio on other inputs": table(_shape_rows(every)),
-        "Memory, start-up and scaling": table(_cost_rows(record)),
+        "Times faster than the fastest rival": shown(list(map(_speed_row, main))),
+        "The same ratio on other inputs": shown(_shape_rows(every)),
+        "Memory, start-up and scaling": shown(_cost_rows(record)),
         "Every library's time": table([{"case": c.title} | _times(c) for c in main]),
         "Inexact answers, left out of the ratios": table(_inexact_rows(every)),
         "Not run": "\n".join(f"- {reason}" for reason in run["skipped"]),
