@@ -19,7 +19,6 @@ Result = TypeVar("Result")
 
 SINGLE_BUCKET_ROWS = 1 << 15
 CHUNK_ROWS = 1 << 16
-MAX_GROUPS = 2**31 - 1  # Their slots then fit 32 bits.
 _ROWS_PER_BUCKET_BITS = 11
 _BYTES_PER_BUCKET_BITS = 17
 _ROWS_A_BUCKET_IN_A_CHUNK = 2 * BURST
@@ -125,8 +124,6 @@ def by_group(
     samples: Samples, payload: np.ndarray | None, groups: np.ndarray, count: int
 ) -> Buckets:
     """One bucket for each of the codes `range(count)` in `groups`."""
-    if count > MAX_GROUPS:
-        raise ValueError(f"There are {count:,} groups, and one call takes at most {MAX_GROUPS:,}.")
     return _partition(samples, payload, count, groups)
 
 
@@ -205,7 +202,7 @@ def _partition(
             slots, spare = np.empty(chunk_rows, np.uint16), np.empty(chunk_rows, dtype)
             return partition.split_by_score(*source, bins[0], bins[1], slots, spare, *target)
         codes = np.ascontiguousarray(groups[own], _UINT32)
-        return partition.split_by_group(*source, codes, np.empty(chunk_rows, _UINT32), *target)
+        return partition.split_by_group(*source, codes, chunk_rows, *target)
 
     if not all(map_parts(split, range(parts))):
         refuse_scores(scores)

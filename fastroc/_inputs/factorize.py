@@ -17,6 +17,7 @@ from fastroc._threads import map_contiguous, map_parts, row_slices, thread_count
 FEW_TO_FACTORIZE = 512
 # A hash table starts with room for few keys. It grows while each key may still have several rows.
 _FEW_KEYS, _GROWTH, _ROWS_PER_KEY = 1 << 13, 8, 4
+_LONGEST_SHARED_PREFIX = 64  # bytes
 
 Factorized = tuple[np.ndarray, np.ndarray]  # one row of each distinct key, and the rows' codes
 
@@ -93,12 +94,31 @@ def factorize_keys(keys: np.ndarray) -> Factorized:
     return _factorize_by_hash(keys) or _factorize_by_sort(keys)
 
 
-def in_order(factorized: Factorized, order: np.ndarray) -> Factorized:
-    """Recoded so that the distinct keys come in this order."""
-    rows, codes = factorized
+def sorted_codes(distinct: Strings, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The order that sorts the distinct strings, and the codes in that order.
+
+    UTF-8 sorts as Python's strings do. Their first 8 bytes that differ settle nearly all of it.
+    """
+    text, starts, ends = (
+        np.append(distinct.text, np.zeros(8, np.uint8)),
+        distinct.offsets[:-1],
+        distinct.offsets[1:],
+    )
+    shared, shortest = 0, min(int((ends - starts).min()), _LONGEST_SHARED_PREFIX)
+    while shared < shortest and (text[starts + shared] == text[starts[0] + shared]).all():
+        shared += 1
+    unused = 8 * (8 - np.minimum(ends - starts - shared, 8)).astype(np.uint64)
+    prefixes = _words(text)[starts + shared].byteswap() >> unused << unused
+    order = prefixes.argsort()
+    is_tied = np.diff(prefixes[order]) == 0
+    tied = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied))
+    whole, rows = text.tobytes(), order[tied]
+    spans = zip(starts[rows].tolist(), ends[rows].tolist(), strict=True)
+    rest = [whole[start:end] for start, end in spans]
+    order[tied] = rows[sorted(range(len(rest)), key=rest.__getitem__)]
     ranks = np.empty(len(order), np.uint32)
     ranks[order] = np.arange(len(order))
-    return rows[order], look_up(ranks, codes)
+    return order, look_up(ranks, codes)
 
 
 def factorize_strings(strings: Strings, take: Callable[[np.ndarray], Strings]) -> Factorized | None:

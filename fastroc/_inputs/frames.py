@@ -6,7 +6,6 @@ None for what `np.asarray` converts correctly.
 """
 
 import functools
-import importlib
 import sys
 from collections.abc import Callable, Iterator
 from types import ModuleType
@@ -20,9 +19,11 @@ from fastroc._inputs.factorize import (
     Strings,
     factorize_keys,
     factorize_strings,
-    in_order,
+    sorted_codes,
 )
-from fastroc._threads import map_parts, row_slices
+from fastroc._threads import map_parts
+
+_COMPARED_ROWS = 1 << 16  # Their gathered strings stay in the cache.
 
 Reader = Callable[[Any], np.ndarray | DictionaryEncoded | None]
 
@@ -144,11 +145,12 @@ def _encode_polars_strings(values: Any) -> DictionaryEncoded | None:
     """None if two strings share a hash."""
     rows, codes = factorize_keys(values.hash().to_numpy().view(np.int64))
     names = values.gather(rows)
-    if len(names) >= FEW_TO_FACTORIZE:  # Python would take far longer to sort them.
-        order = names.arg_sort().to_numpy()
-        codes = in_order((rows, codes), order)[1]
+    if len(names) >= FEW_TO_FACTORIZE and not names.null_count():  # Python would sort them slowly.
+        text = np.frombuffer(names.str.join("").item().encode(), np.uint8)
+        ends = names.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
+        order, codes = sorted_codes(Strings(text, np.append(0, ends)), codes)
         names = names.gather(order) + ""  # A copy, as they still point all over the column.
-    parts = row_slices(len(codes))
+    parts = [slice(row, row + _COMPARED_ROWS) for row in range(0, len(codes), _COMPARED_ROWS)]
     same = map_parts(lambda part: names.gather(codes[part]).equals(values[part]), parts)
     return DictionaryEncoded(names.to_numpy(), codes) if all(same) else None
 
@@ -201,11 +203,12 @@ def _encode_arrow_strings(pa: ModuleType, values: Any) -> DictionaryEncoded | No
     )
     if factorized is None:
         return None
-    if len(factorized[0]) >= FEW_TO_FACTORIZE:  # Python would take far longer to sort them.
-        order = importlib.import_module("pyarrow.compute").sort_indices(values.take(factorized[0]))
-        factorized = in_order(factorized, order.to_numpy())
     rows, codes = factorized
-    return DictionaryEncoded(_arrow_to_numpy(pa, values.take(rows)), codes)
+    names = values.take(rows)
+    if len(names) >= FEW_TO_FACTORIZE:  # Python would sort them slowly.
+        order, codes = sorted_codes(_arrow_strings(names), codes)
+        names = names.take(order)
+    return DictionaryEncoded(_arrow_to_numpy(pa, names), codes)
 
 
 def _arrow_strings(values: Any) -> Strings:

@@ -81,7 +81,9 @@ def split_by_score(
             _find_slots(own_keys, positive[first:], bins, ties, own_slots)
             for row in range(len(own_slots)):
                 cursors[own_slots[row]] += 1
-        _scatter(chunk_keys, payload, start, slots[:rows], first_row, pieces[chunk], keys, moved)
+        _scatter(
+            chunk_keys, payload, start, slots[:rows], None, first_row, pieces[chunk], keys, moved
+        )
     return finite
 
 
@@ -92,23 +94,23 @@ def split_by_group(
     positive: In[np.bool_],
     payload: Strided[Payload] | None,
     groups: In[np.uint32],
-    slots: Out[np.uint32],
+    chunk_rows: int,
     first_row: int,
     pieces: Out2D[np.uint32],
     keys: Out[Key],
     moved: Out[Payload] | None,
 ) -> bool:
-    """`split_by_score` with a bucket for each group, of which there are fewer than 2**31."""
+    """`split_by_score` with a bucket for each group.
+
+    Many groups make long chunks, so no copy of a chunk's slots or keys is kept.
+    """
     finite = True
     for chunk in range(len(pieces)):
-        start, cursors = chunk * len(slots), pieces[chunk][1:]
-        own = slots[: lesser(len(slots), len(bits) - start)]
+        start, cursors = chunk * chunk_rows, pieces[chunk][1:]
+        own, labels = groups[start : start + chunk_rows], positive[start:]
         for row in range(len(own)):
-            own[row] = 2 * groups[np.uint64(start + row)] + positive[np.uint64(start + row)]
-        for row in range(len(own)):
-            cursors[own[row]] += 1
-        # Many groups make long chunks, so their keys are made in place and not in a copy.
-        _scatter(bits[start:], payload, start, own, first_row, pieces[chunk], keys, moved)
+            cursors[_slot(own, labels, row)] += 1
+        _scatter(bits[start:], payload, start, own, labels, first_row, pieces[chunk], keys, moved)
         finite &= make_keys(keys[first_row + start : first_row + start + len(own)], flip)
     return finite
 
@@ -148,11 +150,22 @@ def _find_slots(
 
 
 @inner
+def _slot(slots: np.ndarray, positive: Any, row: int) -> Any:
+    """With `positive`, the `slots` are only buckets."""
+    return (
+        np.uint64(slots[row])
+        if positive is None
+        else np.uint64(2 * np.int64(slots[row]) + positive[row])
+    )
+
+
+@inner
 def _scatter(
     chunk_keys: np.ndarray,
     payload: Any,
     start: int,
     slots: np.ndarray,
+    positive: Any,
     first_row: int,
     pieces: np.ndarray,
     keys: np.ndarray,
@@ -164,7 +177,7 @@ def _scatter(
     for slot in range(len(cursors)):
         cursors[slot], total = total, total + cursors[slot]
     for offset in range(len(slots)):
-        slot = slots[offset]
+        slot = _slot(slots, positive, offset)
         target = cursors[slot]
         cursors[slot] = target + 1
         keys[target] = chunk_keys[offset]

@@ -23,10 +23,11 @@ def test_text_keys_are_sorted_by_value(wrap, rng, rows):
 
 
 @each(CONTAINERS | TEXT_ONLY)
-@pytest.mark.parametrize("count", [1, 3])
-def test_many_text_keys_are_sorted_as_python_sorts_them(wrap, rng, count):
+@pytest.mark.parametrize(("count", "prefix"), [(1, ""), (3, "user-")])
+def test_many_text_keys_are_sorted_as_python_sorts_them(wrap, rng, count, prefix):
     letters = list("aZ é\uffee😀")  # UTF-16 would put the last two in the other order.
     words = sorted({"".join(rng.choice(letters, rng.integers(15))) + "." for _ in range(12_000)})
+    words = [prefix + word for word in ["", *words]]
     keys = np.array(words)[rng.permutation(200_000) % len(words)]
     with fastroc.threads(count):
         distinct, codes = encode(wrap(keys), "groups")
