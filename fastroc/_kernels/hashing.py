@@ -15,7 +15,7 @@ SPREAD = np.uint64(0x9E3779B97F4A7C15)
 GAVE_UP = -1
 # Ordinary keys take a fraction of one extra probe a row, so only crafted ones use these up.
 _PROBES_PER_ROW = 4
-_BLOCK_ROWS, _ROWS_AHEAD = 512, 24
+_BLOCK_ROWS, _ROWS_AHEAD = 512, 64
 _HALF, _ONE, _TWO = np.uint64(32), np.uint64(1), np.uint64(2)
 
 

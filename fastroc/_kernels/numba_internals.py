@@ -73,7 +73,9 @@ class Function(registry.CPUDispatcher):
 
     def add_overload(self, result: Any) -> None:
         """Numba calls this with new IR. It is for other compiled code only."""
-        result = result._replace(entry_point=object())  # Numba finds the IR again by this key.
+        # Numba finds the IR again by the entry point. The rest would only burden the collector.
+        result = result._replace(entry_point=object(), type_annotation=None, metadata={})
+        result.fndesc.typemap = result.fndesc.calltypes = None
         self.targetctx.insert_user_function(result.entry_point, result.fndesc, [result.library])
         self.overloads[tuple(result.signature.args)] = result
 

@@ -26,6 +26,7 @@ from fastroc._kernels.signatures import In, Key, Out, Out2D, Payload, Strided, S
 
 _BLOCK_ROWS = 256
 _BAND = 128
+_CACHED_SLOTS, _ROWS_AHEAD = 1 << 16, 48  # With more slots, each row would wait for memory.
 
 
 @kernel
@@ -177,6 +178,12 @@ def _scatter(
     for slot in range(len(cursors)):
         cursors[slot], total = total, total + cursors[slot]
     for offset in range(len(slots)):
+        if positive is not None and len(cursors) > _CACHED_SLOTS:
+            # A later row's cursor, and the place of a nearer one, whose cursor has arrived.
+            last = len(slots) - 1
+            prefetch(cursors, 2 * slots[lesser(offset + 2 * _ROWS_AHEAD, last)] - 16)
+            soon = cursors[_slot(slots, positive, lesser(offset + _ROWS_AHEAD, last))]
+            prefetch(keys, soon - CACHE_LINE // keys.itemsize)
         slot = _slot(slots, positive, offset)
         target = cursors[slot]
         cursors[slot] = target + 1

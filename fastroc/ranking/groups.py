@@ -251,7 +251,8 @@ def split_groups(
     groups, y_true, y_score, sample_weight = compute_with_keys(
         groups, y_true, y_score, sample_weight
     )
-    samples = check_samples(y_true, y_score, sample_weight, pos_label)
+    is_as_given = direction == "higher"  # Otherwise an error would show a reversed infinity.
+    samples = check_samples(y_true, y_score, sample_weight, pos_label, sort_next=is_as_given)
     samples = samples._replace(scores=oriented(samples.scores, direction))
     found = check_groups(groups, "groups", samples, sample_weight)
     return samples, found, by_group(samples, samples.weights, found.codes, len(found.keys))
