@@ -81,6 +81,7 @@ def kind(request, monkeypatch):
     monkeypatch.setattr(scores, "_FEWEST_ROWS_TO_COUNT", 100)
     monkeypatch.setattr(one_vs_rest, "_BLOCK_ROWS", 64)
     monkeypatch.setattr(batches, "CHUNK_SCORES", 200)
+    monkeypatch.setattr(batches, "_CHUNK_SCORES_PER_BIN", 0)
     return KINDS[request.param]
 
 

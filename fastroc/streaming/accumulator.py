@@ -78,7 +78,7 @@ class Accumulator(Stream[ScoreStore]):
             if (views := host_views((y_true, y_score, sample_weight))) is None:
                 return self._submit(y_true, y_score, sample_weight, ignore_index)
             y_true, y_score, sample_weight = views
-        if self.max_bins is not None and is_large(y_score):
+        if self.max_bins is not None and is_large(y_score, self.max_bins):
             return self._submit(y_true, y_score, sample_weight, ignore_index)
         # The steps of `_submit` would take longer than copying a thousand rows.
         self._updates += 1

@@ -188,7 +188,7 @@ class Stream(abc.ABC, Generic[Contents]):
 
     def _with_any_batch(self, batch: Sequence[Any]) -> Contents:
         y_score = batch[1]
-        if self.max_bins is not None and batches.is_large(y_score):
+        if self.max_bins is not None and batches.is_large(y_score, self.max_bins):
             # The checks copy labels and weights, so they too must see a chunk at a time. A bad
             # batch is checked again whole, so that the error has the right position.
             with contextlib.suppress(ValueError):
@@ -198,7 +198,8 @@ class Stream(abc.ABC, Generic[Contents]):
     def _with_chunks(self, *batch: Any) -> Contents:
         *columns, ignore_index = batch
         contents = self._contents
-        for chunk in batches.split_batch(columns, whole_rows=self._SCORE_MATRIX):
+        size = batches.chunk_scores(self.max_bins or 0)
+        for chunk in batches.split_batch(columns, size, whole_rows=self._SCORE_MATRIX):
             contents = self._with_batch(contents, *chunk, ignore_index)
         return contents
 

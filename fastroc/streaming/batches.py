@@ -23,8 +23,8 @@ from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.samples import Samples, check_samples
 from fastroc._inputs.shapes import Shape, check_class_order, check_row_count, check_same_order
 
-# A bounded stream checks and sorts a large batch this many scores at a time.
-CHUNK_SCORES = 1 << 18
+# A bounded stream checks and sorts a large batch at least this many scores at a time.
+CHUNK_SCORES, _CHUNK_SCORES_PER_BIN = 1 << 18, 16
 _FRAME_LIBRARIES = ("pandas", "polars", "pyarrow")
 
 
@@ -191,14 +191,19 @@ def check_group_ids(groups: Any, y_true: Any) -> np.ndarray:
     return ids.reshape(-1)
 
 
-def is_large(values: Any) -> bool:
+def chunk_scores(max_bins: int) -> int:
+    """Each chunk's bins are merged with those before, which only a far larger chunk repays."""
+    return max(CHUNK_SCORES, _CHUNK_SCORES_PER_BIN * max_bins)
+
+
+def is_large(values: Any, max_bins: int) -> bool:
     """Whether `values` is more than a chunk, in a container that can be cut."""
     size = values.size if type(values) is np.ndarray else math.prod(_batch_shape(values))
-    return size > CHUNK_SCORES
+    return size > chunk_scores(max_bins)
 
 
-def split_batch(columns: Sequence[Any], *, whole_rows: bool) -> Iterator[Sequence[Any]]:
-    """Chunks with as many dimensions as the whole. None stays None.
+def split_batch(columns: Sequence[Any], size: int, *, whole_rows: bool) -> Iterator[Sequence[Any]]:
+    """Chunks of `size` scores, with as many dimensions as the whole. None stays None.
 
     Columns that disagree in shape, or that cannot be cut, come back whole for the checks to judge.
     """
@@ -207,19 +212,19 @@ def split_batch(columns: Sequence[Any], *, whole_rows: bool) -> Iterator[Sequenc
     axis = next((axis for axis, length in enumerate(shapes[0]) if length > 1), 0)
     leading = shapes[0][: axis + 1]
     agree = bool(leading) and all(shape[: axis + 1] == leading for shape in shapes)
-    if largest <= CHUNK_SCORES or not agree or leading[-1] == 1 or (axis and whole_rows):
+    if largest <= size or not agree or leading[-1] == 1 or (axis and whole_rows):
         yield columns
         return
-    step = max(CHUNK_SCORES * leading[-1] // largest, 1)
+    step = max(size * leading[-1] // largest, 1)
     for start in range(0, leading[-1], step):
         part = [None if x is None else _cut(x, axis, slice(start, start + step)) for x in columns]
-        yield from split_batch(part, whole_rows=whole_rows)
+        yield from split_batch(part, size, whole_rows=whole_rows)
 
 
-def split_samples(samples: Samples) -> Iterator[Samples]:
+def split_samples(samples: Samples, max_bins: int) -> Iterator[Samples]:
     """Chunks of rows that are checked already."""
     columns = samples.positive, samples.scores, samples.weights
-    for positive, scores, weights in split_batch(columns, whole_rows=True):
+    for positive, scores, weights in split_batch(columns, chunk_scores(max_bins), whole_rows=True):
         yield samples._replace(positive=positive, scores=scores, weights=weights, kept=None)
 
 

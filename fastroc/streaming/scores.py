@@ -151,8 +151,10 @@ class ScoreStore:
         added = len(samples.scores)
         if added == 0:
             return self
-        if self.max_bins is not None and is_large(samples.scores):
-            return functools.reduce(ScoreStore.with_rows, split_samples(samples), self)
+        if self.max_bins is not None and is_large(samples.scores, self.max_bins):
+            return functools.reduce(
+                ScoreStore.with_rows, split_samples(samples, self.max_bins), self
+            )
         negative_label = common_negative(self.negative_label, samples.negative_label)
         buffer = self.buffer
         if samples.scores.dtype != buffer.scores.dtype:

@@ -75,7 +75,7 @@ def test_rows_of_zero_weight_do_not_shift_the_position(call):
 def test_sorted_ties_may_begin_and_end_anywhere_among_the_threads(rng, count, step):
     n = 4 * ROWS_PER_THREAD
     y = rng.random(n) < 0.4
-    with fastroc.threads(2):
+    with fastroc.threads(4):
         a, b, c = (part.start for part in row_slices(n)[1:])
     steps = [[], [1], [n - 1], [a], [a - 1], [a + 1], [a, b, c], [a - 1, c + 1], [b - 1, b, b + 1]]
     with fastroc.threads(count):

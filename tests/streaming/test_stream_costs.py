@@ -20,6 +20,7 @@ CHUNK = 4096
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr(batches, "CHUNK_SCORES", CHUNK)
+    monkeypatch.setattr(batches, "_CHUNK_SCORES_PER_BIN", 0)
     monkeypatch.setattr(scores, "_FEWEST_ROWS_TO_COUNT", CHUNK)
 
 
@@ -85,6 +86,7 @@ def test_a_row_of_classes_is_never_cut(rng, monkeypatch):
     batch = rng.integers(0, 2, (30, 12)), rng.random((30, 12))
     whole = tables(bounded(*batch, new=OneVsRestAccumulator).compute())
     monkeypatch.setattr(batches, "CHUNK_SCORES", 5)
+    monkeypatch.setattr(batches, "_CHUNK_SCORES_PER_BIN", 0)
     cut = tables(bounded(*batch, new=OneVsRestAccumulator).compute())
     np.testing.assert_array_equal(cut, whole)
 
