@@ -10,6 +10,7 @@ import itertools
 import os
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import duckdb
@@ -76,6 +77,7 @@ def find_files(patterns: Sequence[str]) -> list[str]:
     for pattern in patterns:
         stars_only = "*".join(map(glob.escape, pattern.split("*")))
         matches = [] if os.path.exists(pattern) else glob.glob(stars_only, recursive=True)
+        matches = [match for match in matches if not _is_in_scratch_folder(match, pattern)]
         found = [path for match in sorted(matches) or [pattern] for path in _data_files(match)]
         if not found:
             raise ValueError(f"{pattern}: this folder has no data files.")
@@ -90,6 +92,13 @@ def find_files(patterns: Sequence[str]) -> list[str]:
                 )
             paths[real] = path
     return list(paths.values())
+
+
+def _is_in_scratch_folder(match: str, pattern: str) -> bool:
+    """Whether a `*` led into a folder such as `_temporary`, whose files repeat the others."""
+    folders = Path(match if os.path.isdir(match) else os.path.dirname(match)).parts
+    named = [part for part in Path(pattern).parts if part.startswith("_")]
+    return sum(part.startswith("_") for part in folders) > len(named)
 
 
 def _data_files(path: str) -> Iterator[str]:
@@ -119,7 +128,8 @@ def open_file(
         return OpenFile(_json_batches(connection, source, wanted, has_header))
     with io.TextIOWrapper(pa.input_stream(path, compression), "utf-8-sig", newline="") as text:
         lines = [text.readline(_LONGEST_LINE) for _ in range(HEADER_LINES)]
-        if not any(map(str.strip, itertools.chain(lines, text))):
+        # pandas saves a frame without columns as two quotes.
+        if all(line.strip() in ("", '""') for line in itertools.chain(lines, text)):
             raise EmptyFileError("the file is empty. Leave it out, or name its folder.")
     header = (find_header if has_header else numbered_header)(lines, wanted)
     return OpenFile(_text_batches(connection, source, wanted, header), header.separator)

@@ -127,7 +127,7 @@ class Reader:
                     labels.read(next(parts)),
                     {name: numbers.read(next(parts), check_scores) for name in columns.scores},
                     numbers.read(next(parts), _check_weights) if columns.weight else None,
-                    {name: read_keys(next(parts)) for name in keys},
+                    {name: read_keys(next(parts), name == columns.cluster) for name in keys},
                 )
         if numbers.doubt:
             raise numbers.doubt
@@ -260,18 +260,33 @@ class NumberReader:
                 self.doubt = column.error(starts[mark], "an ambiguous number ({})", remedy)
 
 
-def read_keys(column: ColumnBatch) -> pa.DictionaryArray:
+def read_keys(column: ColumnBatch, is_cluster: bool) -> pa.DictionaryArray:
     """Names of groups or clusters as text, so that 7 in a Parquet file is the 7 of a CSV file."""
     if pa.types.is_floating(column.cells.type):
         column.refuse_any(pc.is_nan(column.cells), "no value")
+    elif is_cluster:  # A group named nan shows in the report, but a cluster would not.
+        column.refuse_any(_is_missing(column.cells, column.marker), "no value")
     encoded = column.cells.dictionary_encode()
-    return pa.DictionaryArray.from_arrays(encoded.indices, encoded.dictionary.cast(pa.string()))
+    names = encoded.dictionary.cast(pa.string())
+    if pa.types.is_floating(encoded.dictionary.type):  # Arrow gives long ids an exponent.
+        pairs = zip(encoded.dictionary.to_pylist(), names.to_pylist(), strict=True)
+        names = pa.array(
+            [f"{x:.0f}" if x % 1 == 0 and abs(x) < 2**63 else text for x, text in pairs],
+            pa.string(),
+        )
+    return pa.DictionaryArray.from_arrays(encoded.indices, names)
 
 
 def join_keys(parts: list[pa.DictionaryArray]) -> tuple[list[str], np.ndarray]:
     """The distinct names, and each row's index among them."""
     joined = pa.concat_arrays(parts)
-    return joined.dictionary.to_pylist(), np.from_dlpack(joined.indices)
+    names = joined.dictionary
+    # pandas saves the id 7 as 7.0 in any part that also has a blank one.
+    whole = pc.replace_substring_regex(names, r"^(-?\d+)\.0$", r"\1")
+    merged = pc.if_else(pc.is_in(whole, names), whole, names).dictionary_encode()
+    if len(merged.dictionary) == len(names):
+        return names.to_pylist(), np.from_dlpack(joined.indices)
+    return merged.dictionary.to_pylist(), np.from_dlpack(merged.indices.take(joined.indices))
 
 
 def _is_missing(cells: pa.Array, marker: str) -> pa.Array:

@@ -296,6 +296,13 @@ def _notes(results: Results, reader: Reader, rule: Rule) -> list[str]:
         notes.append("P-values are left out: they need paired rows, which --max-bins drops.")
     if columns.groups and not columns.cluster:
         notes.append("Intervals take rows as independent. If they are not, use --cluster.")
+    if results.rows and columns.cluster:
+        for name in sorted(
+            {"NA", "N/A", "null", "NULL"}.intersection(results.rows.names[columns.cluster])
+        ):
+            notes.append(
+                f"{quoted(name)} counts as one cluster. If it means missing, leave it blank."
+            )
     for key in columns.groups:
         if results.rows and (alike := _spelled_alike(results.rows.names[key])):
             both = " and ".join(map(quoted, alike))

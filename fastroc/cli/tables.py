@@ -136,7 +136,8 @@ def groups(summary: Summary) -> Table | None:
     for at in shown:
         row, aucs = every[at], (rate(result["groups"][at]["roc_auc"]) for result in results)
         rows.append([row["group"], count(row["positives"]), count(row["negatives"]), *aucs])
-    for name, mean in [("(mean by rows)", "mean_by_rows"), ("(plain mean)", "mean_uniform")]:
+    by = "weight" if summary["positive_weight"] is not None else "rows"
+    for name, mean in [(f"(mean by {by})", "mean_by_rows"), ("(plain mean)", "mean_uniform")]:
         rows.append([name, "", "", *(rate(result[mean]) for result in results)])
     rest = f"These are the {len(shown)} largest. --json lists {len(every) - len(shown):,} more."
     return Table(title, rows, rest if len(every) > len(shown) else "")

@@ -2,6 +2,7 @@
 
 import gzip
 import itertools
+import json
 import os
 import sys
 
@@ -19,6 +20,7 @@ from tests.cli.test_cli_reading import (
     save,
 )
 
+main = pytest.importorskip("fastroc.cli.main").main
 pytestmark = pytest.mark.usefixtures("_in_empty_folder")
 
 
@@ -145,3 +147,28 @@ def test_limits_are_named():
         read(save("y,p" + ",x" * 19_999 + "\n1,1" + ",1" * 19_999))
     with pytest.raises(ValueError, match="a line has over 16 MB"):
         read(save(CLEAN + "d" * (cli_files._LONGEST_LINE + 9) + ",1,1\n"))
+
+
+def test_a_pattern_skips_scratch_folders_and_an_empty_frame_has_no_rows():
+    for name in ("a.csv", "_temporary/a.csv"):
+        save("y,p\n1,0.9\n0,0.25\n1,0.5\n", f"run/{name}")
+    save('""\n', "run/b.csv")
+    assert read("run") == read("run/*") == read("run/**/*.csv") == read("run/_temp*/a.csv") == ROWS
+
+
+def clusters_of(folder, capsys):
+    status = main(["evaluate", folder, "--label=y", "--score=p", "--cluster=c", "--json"])
+    output = capsys.readouterr()
+    return json.loads(output.out)["clusters"] if status == 0 else output.err
+
+
+def test_an_id_is_one_cluster_as_a_whole_number_and_as_a_float(capsys):
+    save("y,p,c\n1,0.9,7\n0,0.2,12345678901\n1,0.1,7.5\n", "run/a.csv")
+    save("y,p,c\n0,0.3,7.0\n1,0.4,12345678901.0\n", "run/b.csv")
+    parquet("run/c.parquet", y=[0, 1], p=[0.6, 0.7], c=[7.0, 12345678901.0])
+    assert clusters_of("run", capsys) == 3
+
+
+def test_a_cluster_named_nan_is_missing(capsys):
+    save("y,p,c\n1,0.9,7\n0,0.2,nan\n", "run/a.csv")
+    assert "row 2 of column 'c'" in clusters_of("run", capsys)

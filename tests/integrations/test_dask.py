@@ -10,13 +10,13 @@ from sklearn import metrics
 
 import fastroc
 from fastroc._engine.counts import Counts
-from fastroc.integrations import _dask
 
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
 ours = pytest.importorskip("fastroc.integrations.dask")
+_dask = pytest.importorskip("fastroc.integrations._dask")
 
 ROWS = 3000
 CHUNKS = (700, 0, 1, 299, 800, 500, 700)
