@@ -26,6 +26,7 @@ def test_scorers():
 
 @pytest.mark.parametrize("host", ["xgboost", "lightgbm"])
 def test_boosting_metrics(host):
+    pytest.importorskip(host)
     ours = pytest.importorskip(f"fastroc.integrations.{host}")
     stored = load(host)
     assert stored == [
@@ -58,6 +59,7 @@ def test_a_pickled_scorer_keeps_its_options_and_requests():
 
 @pytest.mark.parametrize("host", ["xgboost", "lightgbm", "catboost"])
 def test_new_pickles_of_boosting_metrics_name_only_public_paths(host):
+    pytest.importorskip(host)
     ours = pytest.importorskip(f"fastroc.integrations.{host}")
     metrics = [getattr(ours, name)() for name in ours.__all__]
     assert classes_named(metrics) == {f"{ours.__name__}.{name}" for name in ours.__all__}
