@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import add_to_sum, bits_of_float, float_of_bits, lesser
+from fastroc._kernels.intrinsics import add_to_sum, bits_of_float, float_of_bits, greater, lesser
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import Count, In
 
@@ -97,3 +97,16 @@ def weighted_precision_sums(tps: In[Count], fps: In[Count], tp: float) -> tuple[
         above = add_to_sum(above, gain * (1 - precision))
         tp = tps[point]
     return under, above
+
+
+@inner
+def largest_gap(tps: np.ndarray, fps: np.ndarray, weights: Any) -> float:
+    """The KS statistic of a whole curve that has both classes."""
+    positives, negatives = tps[-1], fps[-1]
+    gap = tps.dtype.type(0)
+    for point in range(len(tps)):
+        if weights is None:  # Whole numbers vectorise, and keep equal gaps equal.
+            gap = greater(gap, abs(tps[point] * negatives - fps[point] * positives))
+        else:
+            gap = greater(gap, abs(tps[point] / positives - fps[point] / negatives))
+    return gap / (positives * negatives) if weights is None else gap

@@ -10,7 +10,7 @@ import numpy as np
 from fastroc._kernels.intrinsics import add_to_sum
 from fastroc._kernels.jit import kernel
 from fastroc._kernels.signatures import Choice, Count, In, Key, Out, counts_suit_weights
-from fastroc._kernels.sweep import _count_row
+from fastroc._kernels.sweep import count_row
 
 Placement = TypeVar("Placement", np.uint32, np.int64, np.float64)
 Whole = TypeVar("Whole", np.uint32, np.int64)
@@ -37,9 +37,9 @@ def place_rows(
     twice_u, start = tp - tp, 0
     while start < len(bits):
         stop = start + 1
-        next_tp, next_fp = _count_row(positive, weights, np.uint64(start), tp, fp)
+        next_tp, next_fp = count_row(positive, weights, np.uint64(start), tp, fp)
         while stop < len(bits) and bits[np.uint64(stop)] == bits[np.uint64(start)]:
-            next_tp, next_fp = _count_row(positive, weights, np.uint64(stop), next_tp, next_fp)
+            next_tp, next_fp = count_row(positive, weights, np.uint64(stop), next_tp, next_fp)
             stop += 1
         of_negative, of_positive = tp + next_tp, fp + next_fp
         # Products, as a branch on the class is a coin toss. The first row is set apart,

@@ -11,12 +11,13 @@ import numpy as np
 
 from fastroc._kernels.areas import (
     fixed_point_mean,
+    largest_gap,
     precision_word_sums,
     twice_u,
     weighted_auc,
     weighted_precision_sums,
 )
-from fastroc._kernels.intrinsics import STACK_ROWS, greater, lesser, stack_array
+from fastroc._kernels.intrinsics import STACK_ROWS, lesser, stack_array
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import (
     Choice,
@@ -141,13 +142,7 @@ def drop_empty(tps: Out[Count], fps: Out[Count], kept: Out[np.int64]) -> int:
 def _metric_of(metric: int, tps: np.ndarray, fps: np.ndarray, weights: Any) -> float:
     positives, negatives = tps[-1], fps[-1]
     if metric == _KS:
-        gap = tps.dtype.type(0)
-        for point in range(len(tps)):
-            if weights is None:  # Whole numbers vectorise, and keep equal gaps equal.
-                gap = greater(gap, abs(tps[point] * negatives - fps[point] * positives))
-            else:
-                gap = greater(gap, abs(tps[point] / positives - fps[point] / negatives))
-        return gap / (positives * negatives) if weights is None else gap
+        return largest_gap(tps, fps, weights)
     first = 0
     while tps[first] + fps[first] == 0:  # Above every drawn row there is no precision.
         first += 1

@@ -4,12 +4,12 @@ import numpy as np
 
 from fastroc._kernels.areas import (
     fixed_point_mean,
+    largest_gap,
     precision_word_sums,
     twice_u,
     weighted_auc,
     weighted_precision_sums,
 )
-from fastroc._kernels.intrinsics import greater
 from fastroc._kernels.jit import kernel
 from fastroc._kernels.signatures import Count, In, Key, Out, Out2D, counts_suit_weights
 from fastroc._kernels.sweep import sweep
@@ -40,14 +40,7 @@ def summarise_groups(
             high, low = precision_word_sums(tps, fps, 0)
             own[2] = twice_u(tps, fps, 0, 0) / (2 * positives * negatives)
             own[3] = fixed_point_mean(high, low, positives)
-            pairs = 0  # Whole numbers vectorise, and round once.
-            for point in range(points):
-                pairs = greater(pairs, abs(tps[point] * negatives - fps[point] * positives))
-            own[4] = pairs / (positives * negatives)
         else:
             under, above = weighted_precision_sums(tps, fps, 0.0)
             own[2], own[3] = weighted_auc(tps, fps), under / (under + above)
-            gap = 0.0
-            for point in range(points):
-                gap = greater(gap, abs(tps[point] / positives - fps[point] / negatives))
-            own[4] = gap if positives > 0 and negatives > 0 else np.nan
+        own[4] = largest_gap(tps, fps, weights) if positives > 0 and negatives > 0 else np.nan

@@ -14,7 +14,7 @@ from fastroc._kernels.signatures import Count, Float, In, In2D, Key, Out, Out2D,
 
 
 @inner
-def _count_row(positive: np.ndarray, weights: Any, row: int, tp: Any, fp: Any) -> tuple[Any, Any]:
+def count_row(positive: np.ndarray, weights: Any, row: int, tp: Any, fp: Any) -> tuple[Any, Any]:
     weight = 1 if weights is None else weights[row]
     gain = weight * np.int64(positive[row])
     return tp + gain, fp + (weight - gain)
@@ -53,7 +53,7 @@ def sweep(
     """
     point, previous = np.uint64(0), bits[rows[0]]
     for row in range(np.uint64(rows[0]), np.uint64(rows[1])):
-        tp, fp = _count_row(positive, weights, row, tp, fp)
+        tp, fp = count_row(positive, weights, row, tp, fp)
         # A tie overwrites its own point, which needs no branch.
         point += np.uint64(bits[row] != previous)
         previous = bits[row]
@@ -69,7 +69,7 @@ def add_weights(
 ) -> tuple[Any, Any]:
     """The `tp` and `fp` that `sweep` would reach, rounded in the same way."""
     for row in range(len(positive)):
-        tp, fp = _count_row(positive, weights, row, tp, fp)
+        tp, fp = count_row(positive, weights, row, tp, fp)
     return tp, fp
 
 
