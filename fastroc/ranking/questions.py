@@ -113,8 +113,7 @@ def _bounded_by(hits: np.ndarray, trials: np.ndarray, most: float, confidence: f
 
 def check_rates(values: Any, name: str) -> np.ndarray:
     """One rate or several, as a flat array of their own type."""
-    array = as_array(values if np.ndim(values) else np.reshape(values, 1), name)
-    shares = check_scores(as_column(array, name), name)
+    shares = _flat_numbers(values, name)
     outside = (shares < 0) | (shares > 1)
     if outside.any():
         refuse_first(name, shares, outside, "{}", "A rate lies between 0 and 1.")
@@ -129,8 +128,7 @@ def check_budgets(values: Any, name: str) -> tuple[np.ndarray, np.ndarray]:
 
 def check_sizes(values: Any, name: str) -> np.ndarray:
     """One number of rows or several, as a flat array."""
-    array = as_array(values if np.ndim(values) else np.reshape(values, 1), name)
-    sizes = check_scores(as_column(array, name), name)
+    sizes = _flat_numbers(values, name)
     if (sizes < 0).any():
         refuse_first(name, sizes, sizes < 0, "{}", "Use 0 or more.")
     return sizes
@@ -171,6 +169,11 @@ def with_confidence(limits: list[Limit], confidence: object) -> list[Limit]:
         limit._replace(confidence=float(confidence)) if limit.name in rates.PROPORTIONS else limit
         for limit in limits
     ]
+
+
+def _flat_numbers(values: Any, name: str) -> np.ndarray:
+    array = as_array(values if np.ndim(values) else np.reshape(values, 1), name)
+    return check_scores(as_column(array, name), name)
 
 
 def _as_python_numbers(values: np.ndarray) -> np.ndarray:
