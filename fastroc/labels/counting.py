@@ -142,7 +142,8 @@ def right_and_wrong(predictions: Predictions) -> tuple[Any, Any]:
     true, pred, weights, multilabel = predictions
     if multilabel:
         true, pred = check_indicators(predictions, keep_values=True)
-        return tuple(np.bincount(_sums(true != pred, None, axis=1) > 0, weights, 2))
+        totals = np.bincount(_sums(true != pred, None, axis=1) > 0, weights, 2)
+        return totals[0], totals[1]
     if weights is None and _are_whole(true, pred):  # Integers need no checks or factorizing.
         parts = row_slices(len(true))
         right = sum(map_parts(lambda part: np.count_nonzero(true[part] == pred[part]), parts))
