@@ -1,7 +1,7 @@
 """The types in public signatures."""
 
 from collections.abc import Mapping, Sequence, Sized
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,22 +21,27 @@ class _HasDLPack(Protocol):
 
 
 # Wider than NumPy's ArrayLike, which leaves out sparse matrices and lists of arbitrary labels.
-ArrayLike: TypeAlias = Sized | _HasArray | _HasShape | _HasDLPack
-FloatArray: TypeAlias = NDArray[np.float64]
-Number: TypeAlias = float | np.floating[Any] | np.integer[Any]
-# Quoted, as NumPy imports `random` only when it is first used.
-Seed: TypeAlias = (
-    "int | np.integer[Any] | Sequence[int] | NDArray[np.integer[Any]] "
-    "| np.random.SeedSequence | np.random.BitGenerator | np.random.Generator | None"
+type ArrayLike = Sized | _HasArray | _HasShape | _HasDLPack
+type FloatArray = NDArray[np.float64]
+type Number = float | np.floating[Any] | np.integer[Any]
+type Seed = (
+    int
+    | np.integer[Any]
+    | Sequence[int]
+    | NDArray[np.integer[Any]]
+    | np.random.SeedSequence
+    | np.random.BitGenerator
+    | np.random.Generator
+    | None
 )
 
-Direction: TypeAlias = Literal["higher", "lower"]
+type Direction = Literal["higher", "lower"]
 # For several models: one word for all, a word for each, or a dict of them by name.
-Directions: TypeAlias = Direction | Sequence[Direction] | Mapping[Any, Direction]
-Average: TypeAlias = Literal["macro", "weighted", "micro", "samples"]
-RateAverage: TypeAlias = Literal["binary", Average]
-MultiClass: TypeAlias = Literal["raise", "ovr", "ovo"]
-ZeroDivision: TypeAlias = float | Literal["warn"]
+type Directions = Direction | Sequence[Direction] | Mapping[Any, Direction]
+type Average = Literal["macro", "weighted", "micro", "samples"]
+type RateAverage = Literal["binary", Average]
+type MultiClass = Literal["raise", "ovr", "ovo"]
+type ZeroDivision = float | Literal["warn"]
 
 # What a result holds: `float` for one threshold, `np.ndarray` for several.
 if TYPE_CHECKING:

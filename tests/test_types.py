@@ -35,7 +35,7 @@ def test_a_users_program_passes_strict_mypy(tmp_path):
 
 
 def test_literals_name_the_options_that_the_checks_take():
-    assert {*get_args(Average), None} == set(AVERAGES)
+    assert {*get_args(Average.__value__), None} == set(AVERAGES)
     assert set(get_args(Proportion)) == set(PROPORTIONS)
     assert set(get_args(get_args(Metric)[0])) == set(NAMED_METRICS)
     assert set(get_args(get_type_hints(fastroc.GroupAUCs.mean)["by"])) == set(MEANS)

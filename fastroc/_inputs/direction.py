@@ -8,7 +8,7 @@ import numpy as np
 from fastroc._inputs.errors import check_choice
 from fastroc._types import Direction
 
-_DIRECTIONS = get_args(Direction)
+_DIRECTIONS = get_args(Direction.__value__)
 
 
 def check_direction(direction: object, name: str = "direction") -> Direction:

@@ -7,10 +7,7 @@ import functools
 import operator
 import sys
 from collections.abc import Callable
-from typing import Any, ParamSpec, TypeVar
-
-P = ParamSpec("P")
-T = TypeVar("T")
+from typing import Any
 
 _modules = sys.modules
 # Both are set once the user's program has imported Dynamo.
@@ -27,12 +24,12 @@ def is_traced() -> bool:
     return _ask_dynamo()
 
 
-def call_untraced(function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+def call_untraced[**P, T](function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
     """Run a function as plain Python, after `is_traced` has said yes."""
     return _call_disabled(function, *args, **kwargs)
 
 
-def untraced(function: Callable[P, T]) -> Callable[P, T]:
+def untraced[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """Make a function run as plain Python, from compiled code too."""
 
     @functools.wraps(function)

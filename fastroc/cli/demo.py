@@ -3,7 +3,6 @@
 import statistics
 import time
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 
@@ -11,8 +10,6 @@ import fastroc
 from fastroc._threads import thread_count
 
 _REPEATS = 3
-
-Result = TypeVar("Result")
 
 
 def run(rows: int) -> None:
@@ -46,7 +43,7 @@ def simulate(rows: int) -> tuple[np.ndarray, np.ndarray]:
     return y_true, y_score
 
 
-def _timed(call: Callable[[], Result]) -> tuple[Result, float, float]:
+def _timed[Result](call: Callable[[], Result]) -> tuple[Result, float, float]:
     """The result, and the seconds of the first call and of a typical later one."""
     seconds = []
     for _ in range(1 + _REPEATS):

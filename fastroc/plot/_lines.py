@@ -1,7 +1,7 @@
 """What plots of several models share: their checks, lines, marks, bands and legends."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -23,7 +23,6 @@ Marks = Mark | Mapping[Any, Mark]
 Band = tuple[ArrayLike, Interval[np.ndarray]] | None
 Bands = Band | Mapping[Any, Band]
 Style = Mapping[str, Any]  # keywords of a `Line2D`
-Option = TypeVar("Option")
 
 _CHANCE: dict[str, Any] = {"color": "0.6", "linestyle": "--", "linewidth": 1, "zorder": 1}
 WHOLE = (-0.02, 1.02)
@@ -63,7 +62,7 @@ def named_models(models: Models) -> dict[Any, Evaluation]:
     return named
 
 
-def for_each_model(
+def for_each_model[Option](
     option: Option | Mapping[Any, Option], name: str, models: Mapping[Any, Evaluation]
 ) -> Mapping[Any, Option]:
     each = option if isinstance(option, Mapping) else dict.fromkeys(models, option)

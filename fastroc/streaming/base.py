@@ -10,7 +10,7 @@ import copy
 import sys
 import zlib
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -20,8 +20,6 @@ from fastroc._inputs.tensors import host_views
 from fastroc._inputs.tracing import call_untraced, is_traced, untraced
 from fastroc.streaming import batches
 from fastroc.streaming.scores import ScoreStore
-
-Contents = TypeVar("Contents")
 
 FORMAT_VERSION = 1  # of `state_dict`
 
@@ -52,7 +50,7 @@ class _DeviceBatch(NamedTuple):
     copy: HostCopy
 
 
-class Stream(abc.ABC, Generic[Contents]):
+class Stream[Contents](abc.ABC):
     """The base of the accumulators. A subclass says how its `Contents` grow and are stored."""
 
     _SETTINGS: ClassVar[tuple[str, ...]]  # the constructor's parameters, which are attributes too

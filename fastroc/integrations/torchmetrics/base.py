@@ -5,7 +5,7 @@ import contextlib
 import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import torch
@@ -15,8 +15,8 @@ from torchmetrics.utilities.plot import plot_single_or_multi_val
 
 from fastroc._inputs.tracing import call_untraced, is_traced, untraced
 from fastroc._warnings import warn
-from fastroc.integrations.torchmetrics.shards import StreamType
 from fastroc.integrations.torchmetrics.stored import STATE, StoredMetric, reword_advice
+from fastroc.streaming.base import Stream
 from fastroc.streaming.batches import check_ignore_index
 from fastroc.streaming.scores import ScoreStore
 
@@ -24,14 +24,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Result = TypeVar("Result")
-
 
 class MissingRowsError(TorchMetricsUserError, ValueError):
     """A metric was handed another's registered states, and those hold no rows."""
 
 
-class StreamMetric(StoredMetric[StreamType], Generic[StreamType, Result]):
+class StreamMetric[StreamType: Stream, Result](StoredMetric[StreamType]):
     is_differentiable = False
     full_state_update = False
 

@@ -2,25 +2,23 @@
 
 import abc
 import math
-from typing import Any, ClassVar, Literal, TypeVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from torch import Tensor
 
 from fastroc._inputs.errors import check_choice
 from fastroc._warnings import warn
-from fastroc.integrations.torchmetrics.base import Result, StreamMetric
-from fastroc.integrations.torchmetrics.shards import StreamType
+from fastroc.integrations.torchmetrics.base import StreamMetric
 from fastroc.ranking.groups import MEANS, roc_auc_by_group
 from fastroc.ranking.partial import check_max_fpr
 from fastroc.streaming.accumulator import Accumulator
+from fastroc.streaming.base import Stream
 from fastroc.streaming.grouped import GroupedRows
 from fastroc.streaming.scores import AreaName, ScoreStore
 
-_Areas = TypeVar("_Areas", float, np.ndarray)
 
-
-class AreaMetric(StreamMetric[StreamType, Tensor]):
+class AreaMetric[StreamType: Stream](StreamMetric[StreamType, Tensor]):
     _AREA: ClassVar[AreaName]
     higher_is_better = True
     plot_lower_bound, plot_upper_bound = 0.0, 1.0
@@ -31,7 +29,7 @@ class AreaMetric(StreamMetric[StreamType, Tensor]):
     def _result(self, rows: StreamType, stores: list[ScoreStore]) -> Tensor:
         return self._tensor(self._value(rows, stores))
 
-    def _warn_if_undefined(self, areas: _Areas) -> _Areas:
+    def _warn_if_undefined[Areas: (float, np.ndarray)](self, areas: Areas) -> Areas:
         # The text never varies, so Python shows it once and not at every step.
         if np.isnan(areas).any():
             warn(
@@ -41,7 +39,7 @@ class AreaMetric(StreamMetric[StreamType, Tensor]):
         return areas
 
 
-class BinaryStreamMetric(StreamMetric[Accumulator, Result]):
+class BinaryStreamMetric[Result](StreamMetric[Accumulator, Result]):
     _STREAM = Accumulator
 
     def __init__(

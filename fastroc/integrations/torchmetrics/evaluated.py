@@ -15,7 +15,6 @@ from torchmetrics.utilities.plot import plot_curve
 
 from fastroc._inputs.errors import BadValueError, NoAnswerError, check_choice, check_flag
 from fastroc._warnings import warn
-from fastroc.integrations.torchmetrics.base import Result
 from fastroc.integrations.torchmetrics.binary import BinaryStreamMetric
 from fastroc.ranking.evaluation import Evaluation
 from fastroc.streaming.accumulator import Accumulator
@@ -29,7 +28,7 @@ Question = str | Callable[[Evaluation], SupportsFloat]
 Curve = tuple[Tensor, Tensor, Tensor]
 
 
-class _EvaluatedMetric(BinaryStreamMetric[Result]):
+class _EvaluatedMetric[Result](BinaryStreamMetric[Result]):
     def __init__(self, from_logits: bool | None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         if from_logits is not None:

@@ -8,15 +8,13 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 import torch.distributed as dist
 
 from fastroc.streaming.base import Stream
-
-StreamType = TypeVar("StreamType", bound=Stream)
 
 
 def own_rank() -> int | None:
@@ -84,7 +82,7 @@ def digest(packed: bytes) -> str:
     return hashlib.sha256(packed).hexdigest()
 
 
-def merge_shards(total: StreamType, shards: Iterable[Shard]) -> StreamType:
+def merge_shards[StreamType: Stream](total: StreamType, shards: Iterable[Shard]) -> StreamType:
     """Add every rank's rows to `total`, and those of each checkpoint once."""
     merged: set[str] = set()
     aside: list[bytes] = []
@@ -101,7 +99,7 @@ def merge_shards(total: StreamType, shards: Iterable[Shard]) -> StreamType:
     return merge_aside(total, Restored(frozenset(merged), tuple(aside)))
 
 
-def merge_aside(total: StreamType, restored: Restored) -> StreamType:
+def merge_aside[StreamType: Stream](total: StreamType, restored: Restored) -> StreamType:
     """Add the rows that were set aside to `total`, unless it has them."""
     merged, waiting = set(restored.merged), list(restored.aside)
     while waiting:

@@ -7,7 +7,7 @@ between metrics with different settings, and a cast or a gather from changing th
 import contextlib
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from torch import Tensor
 from torchmetrics import Metric
@@ -15,13 +15,7 @@ from torchmetrics.utilities.distributed import gather_all_tensors
 
 from fastroc._inputs.tracing import untraced
 from fastroc.integrations.torchmetrics import shards
-from fastroc.integrations.torchmetrics.shards import (
-    Restored,
-    Shard,
-    StreamType,
-    gather_device,
-    own_rank,
-)
+from fastroc.integrations.torchmetrics.shards import Restored, Shard, gather_device, own_rank
 from fastroc.streaming.base import Stream
 
 if TYPE_CHECKING:  # Some builds of PyTorch lack it.
@@ -43,7 +37,7 @@ class _Loaded(NamedTuple):
     rows: int
 
 
-class StoredMetric(Metric, Generic[StreamType]):
+class StoredMetric[StreamType: Stream](Metric):
     _STREAM: type[StreamType]
     accumulator: StreamType
     _restored: Restored
