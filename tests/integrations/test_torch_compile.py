@@ -9,6 +9,7 @@ import pytest
 import fastroc
 
 torch = pytest.importorskip("torch")
+torchmetrics = pytest.importorskip("torchmetrics")
 ours = pytest.importorskip("fastroc.integrations.torchmetrics")
 metrics = pytest.importorskip("tests.integrations.metrics")
 
@@ -42,6 +43,17 @@ def test_metrics(compiled, name):
         batch = metrics.batch(name, index)
         torch.testing.assert_close(compiled_step(metric, *batch), step(plain, *batch))
     assert metric.update_count == 4
+
+
+def test_a_collection(compiled):
+    def step(collection, preds):
+        collection.update(preds / 2, TARGET)
+        return collection(preds / 4, TARGET), collection.compute()
+
+    members = [metrics.new("BinaryMetrics"), metrics.new("BinaryAUROC")]
+    collection = torchmetrics.MetricCollection(members)
+    expected = step(collection.clone(), PREDS)
+    torch.testing.assert_close(compiled(step)(collection, PREDS), expected)
 
 
 @pytest.mark.parametrize("as_lists", [False, True])

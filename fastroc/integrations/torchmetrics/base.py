@@ -70,7 +70,6 @@ class StreamMetric[StreamType: Stream, Result](StoredMetric[StreamType]):
         widest = torch.float32 if self.device.type == "mps" else torch.float64  # It has no float64.
         return torch.tensor(values, dtype=self._result_type or widest, device=self.device)
 
-    @untraced
     def compute(self) -> Result:
         """The value on all rows since `reset`, from all ranks. NaN where it is undefined."""
         if self.update_count > self._own_updates:
@@ -305,6 +304,10 @@ class StreamMetric[StreamType: Stream, Result](StoredMetric[StreamType]):
             attributes["_update_count"] += 1
 
         return counted_update
+
+    def _wrap_compute(self, compute: Callable[..., Result]) -> Callable[..., Result]:
+        # Dynamo fails inside the inherited wrapper when the result is a dict.
+        return untraced(super()._wrap_compute(compute))
 
     def _restore(self, packed: bytes) -> None:
         super()._restore(packed)
