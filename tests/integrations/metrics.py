@@ -5,8 +5,18 @@ import torch
 from fastroc.integrations import torchmetrics as ours
 from tests.states.torchmetrics_v1 import freeze
 
-batch, FOLDER, FIRST_RELEASE = freeze.batch, freeze.FOLDER, list(freeze.SETTINGS)
+FOLDER, FIRST_RELEASE = freeze.FOLDER, list(freeze.SETTINGS)
 CLASSES = [name for name in ours.__all__ if isinstance(getattr(ours, name), type)]
+
+
+def batch(name, step):
+    """Steps 0 and 1 are the batches in the stored metrics."""
+    preds, *others = freeze.batch(name, step)
+    if name == "MulticlassAUROC" and step > 1:
+        # The last bit of `np.exp` depends on the processor, so a row that repeated stored logits
+        # would tie with their softmax only on some machines.
+        preds = 0.9 * preds
+    return preds, *others
 
 
 def f1_at_half(ev):
