@@ -67,11 +67,13 @@ def test_forward_gives_the_value_of_its_batch_and_keeps_it(name):
 
 
 @each_class
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore:`torch.jit.script`")
 def test_a_module_with_a_metric_can_be_scripted(name):
+    # The `torch.jit.script` of releases before PyTorch 2.16, which keeps it only under this name.
+    script = torch.jit._script.script
     layer = torch.nn.Linear(1, 1)
     layer.metric = new(name)
-    assert torch.jit.script(layer)(torch.ones(1)) == layer(torch.ones(1))
+    assert script(layer)(torch.ones(1)) == layer(torch.ones(1))
 
 
 def test_set_dtype_ties_no_scores():
