@@ -40,6 +40,11 @@ def parameters_of(function):
     ]
 
 
+def is_method(thing):
+    # `isroutine` also takes descriptors that cannot be called, such as a `cached_property`.
+    return inspect.isroutine(thing) and callable(thing)
+
+
 def is_ours(thing):
     return (getattr(thing, "__module__", None) or "").partition(".")[0] == "fastroc"
 
@@ -84,7 +89,7 @@ def faults(thing, methods_need_examples=True):
         yield from faults_of_function(thing, needs_example=True)
         return
     yield from faults_of_class(thing)
-    for name, method in inspect.getmembers(thing, inspect.isroutine):
+    for name, method in inspect.getmembers(thing, is_method):
         if not name.startswith("_") and is_ours(method) and parameters_of(method):
             for fault in faults_of_function(method, methods_need_examples):
                 yield f"{name}: {fault}"
