@@ -1,5 +1,6 @@
 """The same call to fastroc and to scikit-learn: values, types, warnings and refusals."""
 
+import functools
 import inspect
 import warnings
 
@@ -10,14 +11,27 @@ from sklearn import calibration, metrics
 import fastroc
 
 seeds = st.integers(0, 2**32).map(np.random.default_rng)
+# scikit-learn's signatures have "warn" for these, and it warns that they will change.
+CHANGING_DEFAULTS = {
+    "calibration_curve": {"n_bins": 5, "strategy": "uniform"},
+    "precision_recall_fscore_support": {"average": None},
+}
 
 
 def pick(rng, options):
     return options[rng.integers(len(options))]
 
 
+def widened(scores):
+    """The same scores in float64, as scikit-learn counts and divides in their float type."""
+    return scores.astype(np.float64)
+
+
 def both(name):
-    return getattr(fastroc, name), getattr(metrics if hasattr(metrics, name) else calibration, name)
+    theirs = getattr(metrics if hasattr(metrics, name) else calibration, name)
+    if name in CHANGING_DEFAULTS:
+        theirs = functools.wraps(theirs)(functools.partial(theirs, **CHANGING_DEFAULTS[name]))
+    return getattr(fastroc, name), theirs
 
 
 def outcome(function, *args, **kwargs):
@@ -60,4 +74,6 @@ def assert_same_signature(name):
         [(p.name, p.kind, p.default) for p in inspect.signature(function).parameters.values()]
         for function in both(name)
     )
+    changing = CHANGING_DEFAULTS.get(name, {})
+    theirs = [(key, kind, changing.get(key, x) if x == "warn" else x) for key, kind, x in theirs]
     assert ours == theirs

@@ -7,6 +7,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from fastroc import UndefinedMetricWarning
 from tests.devices import device as device
+from tests.drop_ins import widened
 
 torch = pytest.importorskip("torch")
 torchmetrics = pytest.importorskip("torchmetrics")
@@ -47,7 +48,7 @@ def test_binary_metrics(binary, w, name, device):
     y[::7], s[::14] = -100, np.nan
     metric = fed(getattr(ours, f"Binary{name}")(ignore_index=-100), s, y, w, device=device)
     kept = y != -100
-    expected = REFERENCES[name](y[kept], s[kept], sample_weight=pick(w, kept))
+    expected = REFERENCES[name](y[kept], widened(s[kept]), sample_weight=pick(w, kept))
     assert metric.compute().item() == close(expected)
     assert metric.accumulator.compute().counts.weighted == (w is not None)
 
@@ -309,6 +310,6 @@ def test_lightning_logs_the_value_of_each_epoch(binary, tmp_path):
     logged = {name: value.item() for name, value in trainer.callback_metrics.items()}
     assert logged["auc_epoch"] == close(roc_auc_score(y, s))
     assert logged["auc_step"] == close(roc_auc_score(y[-60:], s[-60:]))
-    assert logged["ap"] == close(average_precision_score(y, s))
+    assert logged["ap"] == close(average_precision_score(y, widened(s)))
     assert rows_seen == [120, ROWS, ROWS]
     assert Model.load_from_checkpoint(best.best_model_path).val_ap.accumulator.rows == 0

@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import average_precision_score, f1_score, roc_auc_score
 
+from tests.drop_ins import widened
+
 torch = pytest.importorskip("torch")
 ours = pytest.importorskip("fastroc.integrations.torchmetrics")
 worker = pytest.importorskip("tests.ddp_worker")
@@ -40,6 +42,7 @@ def results(tmp_path_factory):
 @pytest.mark.parametrize("split", worker.SPLITS)
 def test_two_ranks_agree_with_one_pass_over_all_rows(results, split):
     y, s, groups, ids, shares = worker.make_rows()
+    s = widened(s)
     expected = {
         "auc": roc_auc_score(y, s),
         "auc again": roc_auc_score(y, s),

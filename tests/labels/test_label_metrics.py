@@ -10,7 +10,7 @@ from sklearn import metrics as sk
 
 import fastroc
 from tests.containers import CONTAINERS, PRED, TEXT_ONLY, WORDS, W, Y, each
-from tests.drop_ins import assert_drop_in, assert_same, assert_same_signature, pick, seeds
+from tests.drop_ins import assert_drop_in, assert_same, assert_same_signature, both, pick, seeds
 
 AVERAGED = [
     "precision_score",
@@ -118,7 +118,7 @@ def test_long_inputs_agree_on_any_number_of_threads(rng, classes, weighted):
             alone = getattr(fastroc, name)(true, pred, **options)
         with fastroc.threads(3):
             np.testing.assert_array_equal(getattr(fastroc, name)(true, pred, **options), alone)
-        assert_same(alone, getattr(sk, name)(true, pred, **options))
+        assert_same(alone, both(name)[1](true, pred, **options))
 
 
 @pytest.mark.parametrize("stray", [2, -1, 2**32, 0.5, np.nan])
@@ -153,6 +153,12 @@ def test_sparse_input_is_left_as_it_was():
 @pytest.mark.parametrize("name", ["accuracy_score", "precision_recall_fscore_support"])
 def test_masks_of_0_and_255(rng, name):
     assert_drop_in(name, *(255 * rng.integers(0, 2, (2, 9, 3))))
+
+
+@pytest.mark.filterwarnings("ignore:The default value:FutureWarning")
+def test_the_default_average_is_that_of_scikit_learn():
+    expected = sk.precision_recall_fscore_support(Y, PRED)
+    assert_same(fastroc.precision_recall_fscore_support(Y, PRED), expected)
 
 
 def test_matrices_of_signs_are_compared_but_not_counted():

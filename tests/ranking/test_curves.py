@@ -13,6 +13,7 @@ from sklearn import metrics
 
 import fastroc
 from fastroc._threads import ROWS_PER_THREAD
+from tests.drop_ins import widened
 
 CURVES = ["roc_curve", "precision_recall_curve", "det_curve"]
 FUNCTIONS = [*CURVES, "confusion_matrix_at_thresholds"]
@@ -35,6 +36,9 @@ def outcome(function, *args, **options):
 def assert_as_sklearn(name, y, s, **options):
     ours, our_warnings = outcome(getattr(fastroc, name), y, s, **options)
     theirs, their_warnings = outcome(getattr(metrics, name), y, s, **options)
+    if theirs is not None and np.asarray(s).dtype in (np.float16, np.float32):
+        exact, _ = outcome(getattr(metrics, name), y, widened(s), **options)
+        theirs = (*exact[:-1], theirs[-1])  # The thresholds keep their type.
     assert (ours is None) == (theirs is None)
     assert our_warnings == their_warnings
     for got, expected in zip(ours or (), theirs or (), strict=True):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
+from sklearn.calibration import calibration_curve
 
 import fastroc
 from tests.containers import CONTAINERS, TEXT_ONLY, WORDS, S, W, Y, each
@@ -126,7 +127,13 @@ def test_quantiles_of_float32_make_the_same_bins(rng):
     assert_drop_in("calibration_curve", Y, p, n_bins=rng.integers(1, 40), strategy="quantile")
 
 
+@pytest.mark.filterwarnings("ignore:The default value:FutureWarning")
+def test_the_default_bins_are_those_of_scikit_learn():
+    assert_same(fastroc.calibration_curve(Y, S / 100), calibration_curve(Y, S / 100))
+
+
 def test_cube_root_of_the_rows_as_bins():
+    assert_drop_in("calibration_curve", Y, S / 100, n_bins="cube_root")
     found = fastroc.calibration_curve(Y, S / 100, n_bins="cube_root")
     assert_same(found, fastroc.calibration_curve(Y, S / 100, n_bins=9))
 
