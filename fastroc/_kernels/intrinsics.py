@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-WINDOW = 8  # Keys compared at once.
+BATCH = 8  # Rows scattered at once.
 LANES = 16  # Values summed or sorted at once.
 BURST = 32  # Values copied at once. Arrays for any of these need this much slack at their end.
 CACHE_LINE = 64  # bytes
@@ -32,7 +32,7 @@ def shuffle(builder: Any, first: Any, second: Any, lanes: Sequence[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(_INT32, len(lanes))(list(lanes)))
 
 
-def _repeat(builder: Any, value: Any, lanes: int) -> Any:
+def repeat(builder: Any, value: Any, lanes: int) -> Any:
     lone = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, _INT32(0))
     return shuffle(builder, lone, lone, [0] * lanes)
 
@@ -157,6 +157,12 @@ def type_max(typing_context: Any, value: Any) -> Any:
 
 
 @intrinsic
+def item_size(typing_context: Any, array: Any) -> Any:
+    """`array.itemsize` as a constant, which Numba's is not."""
+    return types.int64(array), lambda *_: _INT64(array.dtype.bitwidth // 8)
+
+
+@intrinsic
 def bit_length(typing_context: Any, value: Any) -> Any:
     """`int.bit_length` of the 64 bits read as unsigned."""
 
@@ -205,61 +211,42 @@ def accumulate_lanes(typing_context: Any, values: Any, start: Any, total: Any) -
         for doubling in range(LANES.bit_length() - 1):
             earlier = range(LANES - (1 << doubling), 2 * LANES - (1 << doubling))
             sums = builder.add(sums, shuffle(builder, sums.type(None), sums, earlier))
-        builder.store(builder.add(sums, _repeat(builder, args[2], LANES)), pointer, align=1)
+        builder.store(builder.add(sums, repeat(builder, args[2], LANES)), pointer, align=1)
         return builder.add(args[2], builder.extract_element(sums, _INT32(LANES - 1)))
 
     return values.dtype(values, types.int64, values.dtype), generate
 
 
-def _window_counter(*tests: str) -> Any:
-    """An intrinsic that counts the tests of `keys[start:stop][:WINDOW]` against `key` that hold."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        array, first, end, value = args
-        pointer = vector_at(context, builder, signature.args[0], array, first, WINDOW)
-        window, repeated = builder.load(pointer, align=1), _repeat(builder, value, WINDOW)
-        length = builder.sub(end, first)
-        is_short = builder.icmp_signed("<", length, _INT64(WINDOW))
-        length = builder.select(is_short, length, _INT64(WINDOW))
-        wanted = builder.sub(builder.shl(_INT64(1), length), _INT64(1))
-        wanted = builder.or_(wanted, builder.shl(wanted, _INT64(WINDOW)))
-        passed = [builder.icmp_signed(test, window, repeated) for test in tests]
-        joined = shuffle(builder, passed[0], passed[-1], range(len(tests) * WINDOW))
-        bits = builder.zext(builder.bitcast(joined, ir.IntType(len(tests) * WINDOW)), _INT64)
-        return builder.ctpop(builder.and_(bits, wanted))
-
-    def declare(typing_context: Any, keys: Any, start: Any, stop: Any, key: Any) -> Any:
-        return types.int64(keys, types.int64, types.int64, keys.dtype), generate
-
-    return intrinsic(declare)
-
-
-window_rank = _window_counter("<", "<=")  # 2 for each lower key, and 1 for each equal one.
-window_count = _window_counter("<=")
-
-
 @intrinsic
-def weigh_window(
-    typing_context: Any, keys: Any, weights: Any, start: Any, key: Any, weight: Any, lanes: Any
+def scatter_batch(
+    typing_context: Any, cursors: Any, numbers: Any, row: Any, keys: Any, payload: Any
 ) -> Any:
-    """Add the weight of each pair of `key` and one of `keys[start:][:WINDOW]` to a lane of its own.
+    """Copy `BATCH` rows to where the cursors of their numbers point, and advance those.
 
-    It goes twice to the first `WINDOW` lanes if `key` is the higher, twice to the next if it is the
-    lower, and once to both for a tie.
+    `keys` and `payload` are each (source or None, its first row, target). All cursors move before
+    any row does, so that reading one need not wait for the address of the row before.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        window = builder.load(vector_at(context, builder, keys, args[0], args[2], WINDOW), align=1)
-        own = builder.load(vector_at(context, builder, weights, args[1], args[2], WINDOW), align=1)
-        pairs, repeated = (
-            builder.fmul(own, _repeat(builder, args[4], WINDOW)),
-            _repeat(builder, args[3], WINDOW),
-        )
-        nothing, twice = pairs.type(None), builder.fadd(pairs, pairs)
-        below, above = (builder.icmp_signed(test, window, repeated) for test in "<>")
-        for half, (wins, loses) in enumerate([(below, above), (above, below)]):
-            pointer = vector_at(context, builder, lanes, args[5], _INT64(half * WINDOW), WINDOW)
-            gain = builder.select(wins, twice, builder.select(loses, nothing, pairs))
-            builder.store(builder.fadd(builder.load(pointer, align=1), gain), pointer, align=1)
+        def at(kind: Any, array: Any, index: Any) -> Any:
+            view = context.make_array(kind)(context, builder, array)
+            index = builder.zext(index, _INT64)
+            return cgutils.get_item_pointer(
+                context, builder, kind, view, [index], boundscheck=context.enable_boundscheck
+            )
 
-    return types.void(keys, weights, types.int64, keys.dtype, types.float64, lanes), generate
+        places = []
+        lanes = [builder.add(args[2], _INT64(lane)) for lane in range(BATCH)]
+        for number in [builder.load(at(numbers, args[1], lane)) for lane in lanes]:
+            cursor = at(cursors, args[0], number)
+            places.append(builder.load(cursor))
+            builder.store(builder.add(places[-1], places[-1].type(1)), cursor)
+        for (source, _, target), move in zip((keys, payload), args[3:], strict=True):
+            if source != types.none:
+                values, start, room = cgutils.unpack_tuple(builder, move)
+                for lane, place in zip(lanes, places, strict=True):
+                    value = builder.load(at(source, values, builder.add(start, lane)))
+                    value = context.cast(builder, value, source.dtype, target.dtype)
+                    builder.store(value, at(target, room, place))
+
+    return types.void(cursors, numbers, types.int64, keys, payload), generate

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import WINDOW, bit_length, lesser, window_rank
+from fastroc._kernels.intrinsics import bit_length, lesser, stack_array
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.partition import gather
 from fastroc._kernels.probes import (
@@ -34,11 +34,13 @@ from fastroc._kernels.radix import (
     radix_cut,
 )
 from fastroc._kernels.signatures import In, In2D, Key, Out
+from fastroc._kernels.windows import WINDOW, tally_window, window_rank
 
 _FEW_PROBES = 8 * WINDOW
 _ROWS_PER_CUT_BITS = 7
 _MAX_WAITING = 64 * MAX_COARSE_BINS  # Each cut that adds runs uses up a bit of the keys.
 _TOO_CROWDED = -1
+_TALLIED_ROWS = 1 << 12  # No lane can overflow.
 
 
 def pair_workspace(keys: np.ndarray, rows: int) -> ProbeArrays[Any]:
@@ -87,7 +89,7 @@ def compare_all(
     total = 0
     while few_start < few_stop:
         for row in range(many_start, many_stop):
-            total += window_rank(keys, few_start, few_stop, keys[np.uint64(row)])
+            total += window_rank(keys, few_start, keys[np.uint64(row)], few_stop)
         few_start += WINDOW
     return total
 
@@ -108,11 +110,20 @@ def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace) -> 
         return total
     if fullest > CROWDED:
         return _TOO_CROWDED
-    place_padded(few, numbers, edges, placed, None, None)
-    number_bins(many, bins, numbers)
-    for row in range(len(many)):
-        earlier, within = probe(window_rank, placed, edges, fullest, numbers[row], many[row])
-        total += 2 * earlier + within
+    place_padded(few, numbers, edges, placed)
+    lanes = stack_array(few.dtype)
+    for start in range(0, len(many), _TALLIED_ROWS):
+        block = many[start : start + _TALLIED_ROWS]
+        number_bins(block, bins, numbers)
+        for lane in range(WINDOW):
+            lanes[lane] = 0
+        for row in range(len(block)):
+            earlier, within = probe(
+                tally_window, placed, edges, fullest, numbers[row], block[row], lanes
+            )
+            total += 2 * earlier + within
+        for lane in range(WINDOW):
+            total += lanes[lane]
     return total
 
 

@@ -14,6 +14,7 @@ from fastroc._kernels.intrinsics import (
     BURST,
     CACHE_LINE,
     copy_burst,
+    item_size,
     lesser,
     prefetch,
     stack_array,
@@ -21,10 +22,11 @@ from fastroc._kernels.intrinsics import (
 )
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.keys import copy_keys, make_keys
-from fastroc._kernels.radix import RadixBins, bin_of
+from fastroc._kernels.radix import RadixBins, number_bins, place
 from fastroc._kernels.signatures import In, Key, Out, Out2D, Payload, Strided, Strided2D
 
-_BLOCK_ROWS = 256
+# A longer block would prefetch more lines at once than a processor can wait for.
+_BLOCK_BYTES, _BLOCKS_AHEAD = 512, 8
 _BAND = 128
 _CACHED_SLOTS, _ROWS_AHEAD = 1 << 16, 48  # With more slots, each row would wait for memory.
 
@@ -70,21 +72,20 @@ def split_by_score(
     These rows go to `keys` from `first_row` on. Each key in `ties` cuts its bin into three buckets,
     and has the middle one to itself.
     """
-    spare, finite = stack_array(bits.dtype), True
+    spare, finite, block_rows = stack_array(bits.dtype), True, _BLOCK_BYTES // item_size(keys)
     for chunk in range(len(pieces)):
         start, cursors = chunk * len(slots), pieces[chunk][1:]
         rows = lesser(len(slots), len(bits) - start)
-        for offset in range(0, rows, _BLOCK_ROWS):
-            first, end = start + offset, lesser(offset + _BLOCK_ROWS, rows)
+        for offset in range(0, rows, block_rows):
+            first, end = start + offset, lesser(offset + block_rows, rows)
             _prefetch_block(bits, positive, payload, first, keys, moved, first_row + first)
             own_keys, own_slots = chunk_keys[offset:end], slots[offset:end]
             finite &= copy_keys(without_gaps(bits[first : start + end], spare), flip, own_keys)
             _find_slots(own_keys, positive[first:], bins, ties, own_slots)
             for row in range(len(own_slots)):
                 cursors[own_slots[row]] += 1
-        _scatter(
-            chunk_keys, payload, start, slots[:rows], None, first_row, pieces[chunk], keys, moved
-        )
+        _start_pieces(pieces[chunk], first_row + start)
+        place(chunk_keys[:rows], slots, pieces[chunk], keys, payload, start, moved)
     return finite
 
 
@@ -111,7 +112,8 @@ def split_by_group(
         own, labels = groups[start : start + chunk_rows], positive[start:]
         for row in range(len(own)):
             cursors[_slot(own, labels, row)] += 1
-        _scatter(bits[start:], payload, start, own, labels, first_row, pieces[chunk], keys, moved)
+        _start_pieces(pieces[chunk], first_row + start)
+        _scatter(bits[start:], payload, start, own, labels, cursors, keys, moved)
         finite &= make_keys(keys[first_row + start : first_row + start + len(own)], flip)
     return finite
 
@@ -127,11 +129,14 @@ def _prefetch_block(
     target: int,
 ) -> None:
     """A later block's scores and labels, and whatever this block's chunk will move and write."""
-    for offset in range(0, _BLOCK_ROWS, CACHE_LINE // keys.itemsize):
-        prefetch(bits, row + offset + 2 * _BLOCK_ROWS)
-        if bits.strides[0] > keys.itemsize:  # As for one of two columns.
-            prefetch(bits, row + offset + 2 * _BLOCK_ROWS + CACHE_LINE // 2 // keys.itemsize)
-        prefetch(positive, row + offset + 2 * _BLOCK_ROWS)
+    block_rows, line_rows = _BLOCK_BYTES // item_size(keys), CACHE_LINE // item_size(keys)
+    later = row + _BLOCKS_AHEAD * block_rows
+    for offset in range(0, block_rows, CACHE_LINE):
+        prefetch(positive, later + offset)
+    for offset in range(0, block_rows, line_rows):
+        prefetch(bits, later + offset)
+        if bits.strides[0] > item_size(keys):  # As for one of two columns.
+            prefetch(bits, later + offset + line_rows // 2)
         prefetch(keys, target + offset)
         if payload is not None:
             prefetch(moved, target + offset)
@@ -143,53 +148,52 @@ def _find_slots(
     keys: np.ndarray, positive: np.ndarray, bins: RadixBins, ties: np.ndarray, slots: np.ndarray
 ) -> None:
     """Slots are worked out a block at a time, which vectorises, and then used one by one."""
+    number_bins(keys, bins, slots)
     for row in range(len(keys)):
-        slots[row] = 2 * bin_of(keys[row], bins) + positive[row]
+        slots[row] = 2 * slots[row] + positive[row]
     for tie in ties:
         for row in range(len(keys)):
             slots[row] += 2 * ((keys[row] >= tie) + (keys[row] > tie))
 
 
 @inner
-def _slot(slots: np.ndarray, positive: Any, row: int) -> Any:
-    """With `positive`, the `slots` are only buckets."""
-    return (
-        np.uint64(slots[row])
-        if positive is None
-        else np.uint64(2 * np.int64(slots[row]) + positive[row])
-    )
+def _start_pieces(pieces: np.ndarray, first_row: int) -> None:
+    """Turn each slot's size in `pieces[1:]` into its start."""
+    cursors = pieces[1:]
+    pieces[0] = total = first_row
+    for slot in range(len(cursors)):
+        cursors[slot], total = total, total + cursors[slot]
+
+
+@inner
+def _slot(groups: np.ndarray, positive: np.ndarray, row: int) -> Any:
+    return np.uint64(2 * np.int64(groups[row]) + positive[row])
 
 
 @inner
 def _scatter(
-    chunk_keys: np.ndarray,
+    bits: np.ndarray,
     payload: Any,
     start: int,
-    slots: np.ndarray,
-    positive: Any,
-    first_row: int,
-    pieces: np.ndarray,
+    groups: np.ndarray,
+    positive: np.ndarray,
+    cursors: np.ndarray,
     keys: np.ndarray,
     moved: Any,
 ) -> None:
-    """Move the chunk at `start`, given each slot's size in `pieces[1:]`."""
-    cursors = pieces[1:]
-    pieces[0] = total = first_row + start
-    for slot in range(len(cursors)):
-        cursors[slot], total = total, total + cursors[slot]
-    for offset in range(len(slots)):
-        if positive is not None and len(cursors) > _CACHED_SLOTS:
+    for row in range(len(groups)):
+        if len(cursors) > _CACHED_SLOTS:
             # A later row's cursor, and the place of a nearer one, whose cursor has arrived.
-            last = len(slots) - 1
-            prefetch(cursors, 2 * slots[lesser(offset + 2 * _ROWS_AHEAD, last)] - 16)
-            soon = cursors[_slot(slots, positive, lesser(offset + _ROWS_AHEAD, last))]
-            prefetch(keys, soon - CACHE_LINE // keys.itemsize)
-        slot = _slot(slots, positive, offset)
+            last = len(groups) - 1
+            prefetch(cursors, 2 * groups[lesser(row + 2 * _ROWS_AHEAD, last)] - 16)
+            soon = cursors[_slot(groups, positive, lesser(row + _ROWS_AHEAD, last))]
+            prefetch(keys, soon - CACHE_LINE // item_size(keys))
+        slot = _slot(groups, positive, row)
         target = cursors[slot]
         cursors[slot] = target + 1
-        keys[target] = chunk_keys[offset]
+        keys[target] = bits[row]
         if payload is not None:
-            moved[target] = payload[np.uint64(start + offset)]
+            moved[target] = payload[np.uint64(start + row)]
             prefetch(keys, target)  # The processor cannot follow this many streams.
             prefetch(moved, target)
 

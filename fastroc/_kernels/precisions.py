@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from fastroc._kernels.areas import precision_words
-from fastroc._kernels.intrinsics import window_count
 from fastroc._kernels.jit import kernel
 from fastroc._kernels.partition import gather
 from fastroc._kernels.probes import (
@@ -20,6 +19,7 @@ from fastroc._kernels.probes import (
 )
 from fastroc._kernels.radix import count_bins
 from fastroc._kernels.signatures import In, In2D, Key, Out2D
+from fastroc._kernels.windows import count_through
 
 
 def precision_workspace(keys: np.ndarray, rows: int) -> ProbeArrays[Any]:
@@ -57,10 +57,10 @@ def probe_precisions(
                 continue
             if fullest > CROWDED or not can_probe(run, bins):
                 return False
-            place_padded(run, own, edges, placed, None, None)
+            place_padded(run, own, edges, placed)
             for row in range(len(probes)):
                 earlier, within = probe(
-                    window_count, placed, edges, fullest, probes[row], positives[row]
+                    count_through, placed, edges, fullest, probes[row], positives[row], None
                 )
                 reached[row] = earlier + within
         fp, tp, high_sum, low_sum = before[bucket, 0], before[bucket, 1], 0, 0

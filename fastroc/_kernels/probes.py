@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import BURST, WINDOW, bit_length, greater, lesser, type_max
+from fastroc._kernels.intrinsics import BURST, always_inline, bit_length, greater, lesser, type_max
 from fastroc._kernels.jit import inner
 from fastroc._kernels.radix import (
     CACHED_ROWS,
@@ -19,6 +19,7 @@ from fastroc._kernels.radix import (
     respaced,
 )
 from fastroc._kernels.signatures import Key, Out
+from fastroc._kernels.windows import WINDOW
 
 CROWDED = 32 * WINDOW  # Up to this many keys are compared one window after another.
 COARSE_EDGES = MAX_COARSE_BINS + BURST
@@ -75,27 +76,29 @@ def can_probe(keys: np.ndarray, bins: RadixBins) -> bool:
 
 @inner
 def place_padded(
-    keys: np.ndarray,
-    numbers: np.ndarray,
-    edges: np.ndarray,
-    placed: np.ndarray,
-    payload: Any,
-    moved: Any,
+    keys: np.ndarray, numbers: np.ndarray, edges: np.ndarray, placed: np.ndarray
 ) -> None:
-    place(keys, numbers, edges, placed, payload, moved)
+    place(keys, numbers, edges, placed, None, 0, None)
     for row in range(len(keys), len(keys) + WINDOW):
         placed[row] = type_max(keys.dtype.type(0))
 
 
 @inner
 def probe(
-    count_window: Any, placed: np.ndarray, edges: np.ndarray, fullest: int, number: Any, key: Any
+    count_window: Any,
+    placed: np.ndarray,
+    edges: np.ndarray,
+    fullest: int,
+    number: Any,
+    key: Any,
+    lanes: Any,
 ) -> tuple[int, int]:
     """The keys in bins before the key's own, and the sum of `count_window` over its own bin."""
+    always_inline()
     start = earlier = np.int64(edges[number])
     # Later bins and the padding hold only greater keys, so a window may run on into them.
-    within = count_window(placed, start, start + WINDOW, key)
+    within = count_window(placed, start, key, lanes)
     # The compiler makes a copy of the caller's loop without this part.
     while fullest > WINDOW and (start := start + WINDOW) < edges[number + 1]:
-        within += count_window(placed, start, start + WINDOW, key)
+        within += count_window(placed, start, key, lanes)
     return earlier, within

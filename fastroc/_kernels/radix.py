@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastroc._kernels.intrinsics import (
+    BATCH,
     LANES,
     accumulate_lanes,
     bit_length,
@@ -12,6 +13,7 @@ from fastroc._kernels.intrinsics import (
     greater,
     lesser,
     never_inline,
+    scatter_batch,
     shift_down,
     type_max,
 )
@@ -54,7 +56,9 @@ def bin_of(key: Any, bins: RadixBins) -> Any:
     """Never falls as the key rises. Keys outside the range go to the first or the last bin."""
     narrow = type(key)
     key = lesser(greater(key, bins.low), bins.high)
-    distance = narrow(key - lesser(greater(key, -bins.gap), bins.gap) - bins.base)
+    if bins.gap:
+        key = narrow(key - lesser(greater(key, -bins.gap), bins.gap))
+    distance = narrow(key - bins.base)
     number = np.uint32(shift_down(distance, bins.shift))
     if bins.log_bits:
         own, centre = shift_down(distance, 0), shift_down(narrow(bins.centre), 0)  # As unsigned.
@@ -78,12 +82,15 @@ def bins_over(keys: In[Key], more_keys: In[Key], bits: int, log_bits: int) -> Ra
     """The finest bins over both arrays, of which at most `2**bits`, or 2, are evenly spaced."""
     never_inline()
     low = high = keys[0]
-    gap = largest = type_max(low)
     for array in (keys, more_keys):
         for row in range(len(array)):
-            key = array[row]
-            low, high = lesser(low, key), greater(high, key)
-            gap = lesser(gap, (abs(key) - 1) & largest)  # The mask leaves zero out.
+            low, high = lesser(low, array[row]), greater(high, array[row])
+    gap, largest = type(low)(0), type_max(low)
+    if low <= 0 <= high:
+        gap = largest
+        for array in (keys, more_keys):
+            for row in range(len(array)):
+                gap = lesser(gap, (abs(array[row]) - 1) & largest)  # The mask leaves zero out.
     base = low - lesser(greater(low, -gap), gap)
     span = high - lesser(greater(high, -gap), gap) - base  # May wrap; it is right as unsigned.
     # With one bit or more, the shift is less than the key's width. A wider one is undefined.
@@ -149,6 +156,7 @@ def place(
     edges: np.ndarray,
     placed: np.ndarray,
     payload: Any,
+    start: int,
     moved: Any,
 ) -> None:
     """After `count_bins`, copy bin b's keys to `placed[edges[b]:edges[b + 1]]`, stably.
@@ -156,14 +164,16 @@ def place(
     `payload`, unless None, goes to the same places in `moved`.
     """
     never_inline()
-    cursors = edges[1:]
-    for row in range(len(keys)):
+    cursors, batches = edges[1:], len(keys) // BATCH
+    for batch in range(batches):
+        scatter_batch(cursors, numbers, batch * BATCH, (keys, 0, placed), (payload, start, moved))
+    for row in range(batches * BATCH, len(keys)):
         number = numbers[row]
         target = cursors[number]
         cursors[number] = target + 1
         placed[target] = keys[row]
         if payload is not None:
-            moved[target] = payload[row]
+            moved[target] = payload[start + row]
 
 
 @inner
@@ -178,7 +188,7 @@ def radix_cut(
 ) -> None:
     """`count_bins` and `place`, with the result in the keys' and the payload's own memory."""
     count_bins(keys, bins, numbers, edges)
-    place(keys, numbers, edges, spare, payload, spare_payload)
+    place(keys, numbers, edges, spare, payload, 0, spare_payload)
     copy(spare[: len(keys)], keys)
     if payload is not None:
         copy(spare_payload[: len(keys)], payload)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._kernels.areas import scale_to_one
-from fastroc._kernels.intrinsics import BURST, WINDOW, add_to_sum, stack_array, weigh_window
+from fastroc._kernels.intrinsics import BURST, STACK_ROWS, add_to_sum, never_inline, stack_array
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.partition import gather
 from fastroc._kernels.probes import (
@@ -19,16 +19,18 @@ from fastroc._kernels.probes import (
     can_probe,
     fine_bins,
     place_padded,
+    probe,
 )
-from fastroc._kernels.radix import count_bins, number_bins
+from fastroc._kernels.radix import RadixBins, count_bins, number_bins
 from fastroc._kernels.signatures import Float, In, In2D, Key, Out, Out2D
+from fastroc._kernels.windows import TIED, count_lower
 
 TOO_CROWDED = -1.0  # in place of an AUC
 
 
 def weight_workspace(weights: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Room for a bucket's weights, and for the smaller class's by bin with two running sums."""
-    return np.empty(rows + BURST, weights.dtype), np.empty((3, rows // 2 + 2 * WINDOW))
+    """Room for a bucket's weights, and for each class's weight by rank."""
+    return np.empty(rows + BURST, weights.dtype), np.empty((2, rows + 2))
 
 
 @kernel
@@ -100,49 +102,48 @@ def _weigh(
     fullest = count_bins(few, bins, numbers, edges)
     if not can_probe(few, bins) or (bins.shift and fullest > CROWDED):
         return 0.0, 0.0
-    by_bin, before, after = sums[0], sums[1], sums[2]
-    place_padded(few, numbers, edges, placed, few_weights, by_bin)
-    _running_sums(by_bin, len(few), few_scale, before, after)
-    number_bins(many, bins, numbers)
-    lower = higher = 0.0
-    if bins.shift == 0:  # Each bin is one value.
-        for row in range(len(many)):
-            start, stop, weight = (
-                edges[numbers[row]],
-                edges[numbers[row] + 1],
-                many_weights[row] * many_scale,
-            )
-            lower += weight * (before[start] + before[stop])
-            higher += weight * (after[start] + after[stop])
-        return lower, higher
-    lanes = stack_array(np.float64)
-    for lane in range(2 * WINDOW):
-        lanes[lane] = 0
-    for row in range(len(many)):
-        start, weight = np.int64(edges[numbers[row]]), many_weights[row] * many_scale
-        lower += weight * before[np.uint64(start)]
-        weigh_window(placed, by_bin, start, many[row], weight, lanes)
-        start += WINDOW
-        while fullest > WINDOW and start < edges[numbers[row] + 1]:
-            weigh_window(placed, by_bin, start, many[row], weight, lanes)
-            start += WINDOW
-        higher += weight * after[np.uint64(start)]
-    for lane in range(WINDOW):
-        lower, higher = lower + lanes[lane] / 2, higher + lanes[WINDOW + lane] / 2
+    place_padded(few, numbers, edges, placed)
+    few_by_rank, many_by_rank = sums[0, : 2 * len(few) + 2], sums[1, : 2 * len(few) + 2]
+    _weigh_ranks(few, few_weights, bins, fullest, work, few_by_rank)
+    _weigh_ranks(many, many_weights, bins, fullest, work, many_by_rank)
+    lower = higher = few_before = many_before = 0.0
+    for rank in range(len(few) + 1):
+        own = few_by_rank[2 * rank + 1] * few_scale
+        between, tied = many_by_rank[2 * rank] * many_scale, many_by_rank[2 * rank + 1] * many_scale
+        both, half = between + tied, own * tied / 2
+        lower += both * few_before + half
+        higher += own * (many_before + between) + half
+        few_before, many_before = few_before + own, many_before + both
     return lower, higher
 
 
 @inner
-def _running_sums(
-    weights: np.ndarray, rows: int, scale: float, before: np.ndarray, after: np.ndarray
+def _weigh_ranks(
+    keys: np.ndarray,
+    weights: np.ndarray,
+    bins: RadixBins,
+    fullest: int,
+    work: ProbeWorkspace,
+    by_rank: np.ndarray,
 ) -> None:
-    """Scale and pad the weights, and sum those before each place, and those from it on."""
-    for row in range(rows):
-        weights[row] *= scale
-    for row in range(rows, rows + WINDOW + 1):
-        weights[row] = after[row] = 0
-    rising = falling = before[0] = 0.0
-    for row in range(rows):
-        back = np.uint64(rows - 1 - row)
-        rising, falling = rising + weights[row], falling + weights[back]
-        before[row + 1], after[back] = rising, falling
+    """Sum the weights by rank: twice the placed keys that are lower, and 1 more if any is equal."""
+    never_inline()
+    numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
+    ranks = stack_array(np.uint32)
+    for rank in range(len(by_rank)):
+        by_rank[rank] = 0
+    for start in range(0, len(keys), STACK_ROWS):
+        block, own = keys[start : start + STACK_ROWS], weights[start:]
+        number_bins(block, bins, numbers)
+        if bins.shift == 0:  # Each bin is one value.
+            for row in range(len(block)):
+                earlier = edges[numbers[row]]
+                ranks[row] = 2 * earlier + (earlier < edges[numbers[row] + 1])
+        else:
+            for row in range(len(block)):
+                earlier, within = probe(
+                    count_lower, placed, edges, fullest, numbers[row], block[row], None
+                )
+                ranks[row] = 2 * (earlier + within) + (within >= TIED)  # The cast drops `TIED`.
+        for row in range(len(block)):
+            by_rank[ranks[row]] += own[row]
