@@ -28,6 +28,7 @@ from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices, thread_coun
 
 # A histogram pays while the distinct scores are few beside the rows, and its table fits the cache.
 _ROWS_PER_DISTINCT, _MOST_DISTINCT = 64, 1 << 14
+_ROWS_PER_CLOSE_DISTINCT = 1024  # An area's buckets give each of such keys a bin, which is quick.
 _FEWEST_ENTRY_BITS, _MOST_ENTRY_BITS, _SPARSE_BITS = 12, 17, 3
 _INT64: np.dtype = np.dtype(np.int64)
 _FLOAT64: np.dtype = np.dtype(np.float64)
@@ -40,7 +41,7 @@ def roc_auc(samples: Samples) -> float:
         if (area := _auc_if_sorted(samples.positive, samples.scores)) is not None:
             return area
     sample = sample_keys(samples.scores)
-    if counts := _counts_without_sort(samples, sample):
+    if counts := _counts_without_sort(samples, sample, for_area=True):
         return roc_auc_of(counts)
     buckets = by_score(samples, samples.weights, sample)
     if samples.weights is not None:
@@ -58,7 +59,7 @@ def roc_auc(samples: Samples) -> float:
 
 def average_precision(samples: Samples) -> float:
     sample = sample_keys(samples.scores)
-    if counts := _counts_without_sort(samples, sample):
+    if counts := _counts_without_sort(samples, sample, for_area=True):
         return average_precision_of(counts)
     buckets = by_score(samples, samples.weights, sample)
     if buckets.is_single:
@@ -116,14 +117,15 @@ def _auc_if_sorted(positive: np.ndarray, scores: np.ndarray) -> float | None:
     return auc_of_pairs(twice_u, positives, negatives)
 
 
-def _counts_without_sort(samples: Samples, sample: np.ndarray | None) -> Counts | None:
+def _counts_without_sort(
+    samples: Samples, sample: np.ndarray | None, *, for_area: bool = False
+) -> Counts | None:
     """Of a few rows, or of many unweighted ones that have few distinct scores."""
     scores, weights = samples.scores, samples.weights
     if (rows := len(scores)) > ALL_PAIRS_ROWS:
-        is_worth_a_look = weights is None and rows >= ROWS_PER_THREAD
-        return (
-            _histogram_counts(samples, sample) if is_worth_a_look and sample is not None else None
-        )
+        if weights is not None or rows < ROWS_PER_THREAD or sample is None:
+            return None
+        return _histogram_counts(samples, sample, for_area)
     (bits, flip), kind = score_bits(scores), _INT64
     if weights is not None:
         weights, kind = weights.astype(_FLOAT64, copy=False), _FLOAT64
@@ -136,9 +138,11 @@ def _counts_without_sort(samples: Samples, sample: np.ndarray | None) -> Counts 
     return Counts(scores_of(distinct, scores.dtype), tps, fps, samples.bfloat16)
 
 
-def _histogram_counts(samples: Samples, sample: np.ndarray) -> Counts | None:
+def _histogram_counts(samples: Samples, sample: np.ndarray, for_area: bool) -> Counts | None:
     scores, distinct = samples.scores, estimate_distinct(sample)
-    if distinct > min(len(scores) // _ROWS_PER_DISTINCT, _MOST_DISTINCT):
+    are_close = for_area and sample.item(-1) - sample.item(0) < distinct << _SPARSE_BITS
+    rows_per_distinct = _ROWS_PER_CLOSE_DISTINCT if are_close else _ROWS_PER_DISTINCT
+    if distinct > min(len(scores) // rows_per_distinct, _MOST_DISTINCT):
         return None
     positive, parts = (
         np.ascontiguousarray(samples.positive),
