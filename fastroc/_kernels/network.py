@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numba import types
 
-from fastroc._kernels.intrinsics import LANES, intrinsic, shuffle, vector_at
+from fastroc._kernels.intrinsics import LANES, intrinsic, never_inline, shuffle, vector_at
 from fastroc._kernels.jit import inner
 
 _BLOCK_BITS = 8
@@ -112,6 +112,7 @@ _mirror_blocks, _order_blocks = _stage_across_blocks(True), _stage_across_blocks
 @inner
 def sort_words(words: np.ndarray, count: int) -> None:
     """Sort `words[:count]`. The rest of their last block is overwritten."""
+    never_inline()
     end = (count + BLOCK - 1) & -BLOCK
     for row in range(count, end):
         words[np.uint64(row)] = 0xFFFFFFFF

@@ -111,6 +111,10 @@ class Function(registry.CPUDispatcher):
                 value.name = exports[value.name]
             elif not value.is_declaration:
                 value.linkage = "internal"
+        # The wrapper only unpacks arguments, so optimising it would gain nothing.
+        module.get_function(description.llvm_func_name).add_function_attribute("noinline")
+        for mark in ("noinline", "optnone"):
+            module.get_function(machine_code.ENTRY).add_function_attribute(mark)
         return module
 
     def load(self, code: bytes) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import bit_length, lesser, stack_array
+from fastroc._kernels.intrinsics import bit_length, lesser, never_inline, stack_array
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.partition import gather
 from fastroc._kernels.probes import (
@@ -137,6 +137,7 @@ def _cut_runs(
     waiting: int,
 ) -> tuple[int, int]:
     """Add a run for each coarse bin with both classes. Returns the sum across, and `waiting`."""
+    never_inline()
     bits = lesser(bit_length((len(few) + len(many)) >> _ROWS_PER_CUT_BITS) + 1, COARSE_BITS)
     bins, total, runs = bins_over(few, many, bits, 1), 0, work.words
     few_edges, many_edges = work.edges, work.edges[COARSE_EDGES:]

@@ -16,6 +16,7 @@ from fastroc._kernels.intrinsics import (
     copy_burst,
     item_size,
     lesser,
+    never_inline,
     prefetch,
     stack_array,
     without_gaps,
@@ -201,6 +202,7 @@ def _scatter(
 @inner
 def gather(values: np.ndarray, pieces: np.ndarray, bucket: int, out: np.ndarray) -> tuple[int, int]:
     """Copy a bucket's negatives and then its positives to `out`. Returns where each class ends."""
+    never_inline()
     negatives = rows = 0
     for slot in range(2 * bucket, 2 * bucket + 2):
         negatives = rows

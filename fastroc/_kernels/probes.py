@@ -7,7 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import BURST, always_inline, bit_length, greater, lesser, type_max
+from fastroc._kernels.intrinsics import (
+    BURST,
+    always_inline,
+    bit_length,
+    greater,
+    lesser,
+    never_inline,
+    type_max,
+)
 from fastroc._kernels.jit import inner
 from fastroc._kernels.radix import (
     CACHED_ROWS,
@@ -55,6 +63,7 @@ def probe_workspace(keys: np.ndarray, rows: int, words: int) -> ProbeArrays[Any]
 @inner
 def fine_bins(keys: np.ndarray, probes: np.ndarray) -> RadixBins:
     """A bin for each value if that is not too sparse, or else for one or two of the `keys`."""
+    never_inline()
     bits = lesser(bit_length(len(keys) * 3 // 4 + len(probes) // 16), MAX_BIN_BITS)
     bins = bins_over(keys, probes, bits, 0)
     if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << _SPARSE_BITS, _MAX_FINE_BINS):

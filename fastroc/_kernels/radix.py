@@ -111,6 +111,7 @@ def bins_around(keys: In[Key], bits: int, log_bits: int, centre: int) -> RadixBi
 @inner
 def respaced(bins: RadixBins, any_key: Any, shift: int, log_bits: int) -> RadixBins:
     """Other bins over the same keys."""
+    never_inline()
     low, high, gap, base, centre = bins.low, bins.high, bins.gap, bins.base, bins.centre
     last = bin_of(type(any_key)(high), RadixBins(low, high, gap, base, shift, log_bits, centre, 0))
     return RadixBins(low, high, gap, base, shift, log_bits, centre, np.int64(last) + 1)
@@ -197,5 +198,6 @@ def radix_cut(
 @inner
 def copy(source: np.ndarray, target: np.ndarray) -> None:
     # Numba's slice assignment takes seconds to compile.
+    never_inline()
     for row in range(len(source)):
         target[row] = source[row]

@@ -74,6 +74,7 @@ def weigh_pairs(
 
 @inner
 def _total(weights: np.ndarray) -> float:
+    never_inline()
     total = 0.0
     for row in range(len(weights)):
         total = add_to_sum(total, weights[row])
