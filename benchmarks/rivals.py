@@ -6,6 +6,7 @@ A call takes the library's module, and data that is already in the library's pre
 import importlib
 import importlib.util
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -306,6 +307,8 @@ def prepare(task: str, library: str, data: Data) -> Callable[[], Any]:
 
 
 def reference(task: str, data: Data) -> np.ndarray:
+    if data.s.dtype.kind == "f":  # scikit-learn counts in the scores' own type.
+        data = replace(data, s=data.s.astype(np.float64, copy=False))
     if "scikit-learn" in TASKS[task]:
         return _numbers(prepare(task, "scikit-learn", data)())
     return _numbers(REFERENCES.get(task, references.auc)(data))

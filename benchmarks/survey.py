@@ -200,7 +200,7 @@ def peer_call(task: str, library: str, d: Data, expected: np.ndarray) -> tuple[f
 
 def survey(task: str, d: Data, budget: float) -> tuple[float, str, float]:
     """Our seconds, the fastest exact peer, and its seconds."""
-    expected = rivals.reference(task, as_numpy(d).map(_widened))
+    expected = rivals.reference(task, as_numpy(d))
     ours = rivals.prepare(task, "fastroc", d)
     error = rivals.error_of(ours(), expected)
     if error > 1e-9:
@@ -211,10 +211,6 @@ def survey(task: str, d: Data, budget: float) -> tuple[float, str, float]:
     times = {x: median_seconds(f, budget) for x, (first, f) in peers.items() if first < cutoff}
     peer = min(times, key=times.__getitem__, default="")
     return median_seconds(ours, budget), peer, times.get(peer, float("inf"))
-
-
-def _widened(x: np.ndarray) -> np.ndarray:
-    return x.astype(np.float32) if x.dtype == np.float16 else x
 
 
 def ranked(rows: list[Row], key: Callable[[Row], float], top: int) -> str:

@@ -14,13 +14,11 @@ from contextvars import ContextVar, copy_context
 from pathlib import Path, PurePosixPath
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-Part = TypeVar("Part")
-Result = TypeVar("Result")
 
 # Waking a thread costs about as much as working on this many rows.
 ROWS_PER_THREAD = 1 << 16
@@ -165,7 +163,7 @@ def row_slices(rows: int, at_most: int | None = None) -> list[slice]:
     return [slice(rows * part // parts, rows * (part + 1) // parts) for part in range(parts)]
 
 
-def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+def map_parts[Part, Result](work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
     """`[work(part) for part in parts]`, shared between the calling thread and the pool.
 
     An error or Ctrl-C stops every thread after its current part. Nested calls run on one thread.
@@ -203,7 +201,7 @@ def map_parts(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Res
     return results
 
 
-def map_contiguous(
+def map_contiguous[Result](
     work: Callable[..., Result], *columns: tuple[np.ndarray, DTypeLike], in_order: bool = False
 ) -> list[Result]:
     """`work(rows, *arrays)` for slices that cover the rows. A column is an array and its new dtype.

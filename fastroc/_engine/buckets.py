@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from fastroc._kernels.keys import make_keys
 from fastroc._kernels.radix import RadixBins, bins_around, bins_over, tie_buckets
 from fastroc._threads import map_parts, part_count, thread_count
 
-Result = TypeVar("Result")
 
 SINGLE_BUCKET_ROWS = 1 << 15
 CHUNK_ROWS = 1 << 16
@@ -64,7 +63,9 @@ class Buckets(NamedTuple):
         """(negatives, positives) of each bucket."""
         return np.subtract(self.bounds[1:], self.bounds[:-1], dtype=np.int64).reshape(-1, 2)
 
-    def map_ranges(self, work: Callable[[BucketRange], Result], parts: int = 0) -> list[Result]:
+    def map_ranges[Result](
+        self, work: Callable[[BucketRange], Result], parts: int = 0
+    ) -> list[Result]:
         """Share `work` among the threads, in ranges that have all the rows and none is empty.
 
         Without a number of `parts`, a range has about `CHUNK_ROWS` rows or fewer, or one bucket.

@@ -6,7 +6,7 @@ CUDA has no integer dot product, so sums of products are spelled out.
 import math
 import sys
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +14,8 @@ from fastroc._engine.counts import Counts, auc_of_pairs
 from fastroc._inputs.arrays import as_array, is_bfloat16, is_out_of_memory
 from fastroc._inputs.tensors import DeviceSamples, device_samples
 
-Result = TypeVar("Result")
 
-
-def attempt(
+def attempt[Result](
     measure: Callable[[DeviceSamples], Result],
     y_true: Any,
     y_score: Any,

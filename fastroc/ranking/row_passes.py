@@ -1,7 +1,7 @@
 """What the drop-ins that need no sort share: their checked rows, and one pass over them."""
 
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn, TypeVar
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -24,7 +24,6 @@ from fastroc._inputs.shapes import check_same_order, flat_pair
 from fastroc._threads import map_parts
 from fastroc._types import ArrayLike
 
-Result = TypeVar("Result")
 
 BLOCK_CELLS = 1 << 17  # Enough to repay a call, and a copy of them stays in the cache.
 
@@ -91,7 +90,7 @@ def read_rows(
     return ScoredRows(labels, scores, check_row_weights(sample_weight, rows)[0], name, y_score)
 
 
-def map_blocks(
+def map_blocks[Result](
     work: Callable[..., Result],
     *columns: tuple[np.ndarray | None, DTypeLike],
     cells: int = BLOCK_CELLS,
