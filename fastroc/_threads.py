@@ -19,7 +19,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-
 # Waking a thread costs about as much as working on this many rows.
 ROWS_PER_THREAD = 1 << 16
 # Several parts a thread, so that one slow core does not hold up the rest.

@@ -15,7 +15,6 @@ from fastroc._kernels.keys import make_keys
 from fastroc._kernels.radix import RadixBins, bins_around, bins_over, tie_buckets
 from fastroc._threads import map_parts, part_count, thread_count
 
-
 SINGLE_BUCKET_ROWS = 1 << 15
 CHUNK_ROWS = 1 << 16
 _ROWS_PER_BUCKET_BITS = 11

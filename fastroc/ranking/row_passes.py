@@ -24,7 +24,6 @@ from fastroc._inputs.shapes import check_same_order, flat_pair
 from fastroc._threads import map_parts
 from fastroc._types import ArrayLike
 
-
 BLOCK_CELLS = 1 << 17  # Enough to repay a call, and a copy of them stays in the cache.
 
 
