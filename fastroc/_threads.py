@@ -22,7 +22,7 @@ from numpy.typing import DTypeLike
 # Waking a thread costs about as much as working on this many rows.
 ROWS_PER_THREAD = 1 << 16
 # Several parts a thread, so that one slow core does not hold up the rest.
-_PARTS_PER_THREAD = 3
+_PARTS_PER_THREAD = 8
 # But each part waits its turn for the GIL, which only this many rows repay.
 _ROWS_PER_TURN = 1 << 19
 _COPIED_ROWS = 1 << 16  # A copy of this many is still in the cache when the kernel reads it.

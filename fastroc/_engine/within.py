@@ -11,7 +11,6 @@ from fastroc._engine.ordered import room_for_rows, sort_range
 from fastroc._kernels import pairs, sweep
 from fastroc._kernels.areas import precision_word_sums, weighted_precision_sums
 from fastroc._kernels.precisions import precision_workspace, probe_precisions
-from fastroc._kernels.probes import probe_workspace
 from fastroc._kernels.weighted_pairs import TOO_CROWDED, weigh_pairs, weight_workspace
 from fastroc._threads import part_count
 
@@ -46,7 +45,7 @@ def weighted_aucs(buckets: Buckets) -> np.ndarray:
         if own.is_tie:
             found[0] = *_range_weights(buckets, own), 0.5
             return
-        work = probe_workspace(keys, own.largest, 0), *weight_workspace(weights, own.largest)
+        work = weight_workspace(keys, weights, own.largest)
         weigh_pairs(keys, weights, buckets.pieces, own.first, *work, found)
         # Only these are replaced. A result must not depend on its range, and so on the threads.
         if np.count_nonzero(crowded := found[:, 2] == TOO_CROWDED):

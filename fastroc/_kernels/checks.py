@@ -1,28 +1,39 @@
-"""Checks of every value in an array. They never stop early, which lets them vectorise."""
+"""Checks of every value in an array. None stops within a block, which lets it vectorise."""
 
 from typing import TypeVar
 
 import numpy as np
 
-from fastroc._kernels.jit import kernel
+from fastroc._kernels.intrinsics import CACHE_LINE, item_size, prefetch
+from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import Float, In, Out
 
 Label = TypeVar("Label", np.int8, np.uint8, np.int32, np.int64, np.float32, np.float64)
 
 SAW_ZERO, SAW_MINUS_ONE, SAW_OTHER = 1, 2, 4
+_BLOCK_BYTES, _BYTES_AHEAD = 1024, 4096
 
 
 @kernel
 def mark_ones(labels: In[Label], is_one: Out[np.bool_]) -> int:
-    """Fill `is_one`, and return the `SAW_` flags of the remaining labels."""
-    zero = minus_one = other = False
-    for row in range(len(labels)):
-        label = labels[row]
-        is_one[row] = label == 1
-        zero |= label == 0
-        minus_one |= label == -1
-        other |= (label != 1) & (label != 0) & (label != -1)
-    return zero * SAW_ZERO + minus_one * SAW_MINUS_ONE + other * SAW_OTHER
+    """Fill `is_one`, and return the `SAW_` flag of the remaining labels, or 0 if there are none.
+
+    `SAW_OTHER`, which stands for a mix of 0 and -1 too, may leave `is_one` unfinished.
+    """
+    own = labels.dtype.type
+    negative, flag, start, seen = own(0), SAW_ZERO, 0, False
+    while start < len(labels):
+        block, marks, stray = labels[start : _next_block(labels, start)], is_one[start:], False
+        for row in range(len(block)):
+            marks[row] = block[row] == own(1)
+            seen |= block[row] != own(1)
+            stray |= (block[row] != own(1)) & (block[row] != negative)
+        start += len(block)
+        if stray:
+            if flag == SAW_MINUS_ONE or own(-1) > 0:
+                return SAW_OTHER
+            negative, flag, start = own(-1), SAW_MINUS_ONE, 0
+    return flag if seen else 0
 
 
 @kernel
@@ -36,7 +47,18 @@ def all_finite(values: In[Float]) -> bool:
 @kernel
 def all_between(values: In[Float], low: float, high: float) -> bool:
     """Whether `low < value < high` for every value, which NaN is not."""
-    between = True
-    for row in range(len(values)):
-        between &= (low < values[row]) & (values[row] < high)
+    between, start = True, 0
+    while start < len(values):
+        block = values[start : _next_block(values, start)]
+        for row in range(len(block)):
+            between &= (low < block[row]) & (block[row] < high)
+        start += len(block)
     return between
+
+
+@inner
+def _next_block(values: np.ndarray, start: int) -> int:
+    """Its start. Also prefetches a later one, as the processor would not soon enough."""
+    for offset in range(0, _BLOCK_BYTES, CACHE_LINE):
+        prefetch(values, start + (_BYTES_AHEAD + offset) // item_size(values))
+    return start + _BLOCK_BYTES // item_size(values)

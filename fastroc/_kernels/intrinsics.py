@@ -100,12 +100,17 @@ def without_gaps(typing_context: Any, values: Any, spare: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         source = context.make_array(values)(context, builder, args[0])
         target = context.make_array(spare)(context, builder, args[1])
-        has_gaps = builder.icmp_signed(
-            "!=", builder.extract_value(source.strides, 0), source.itemsize
-        )
-        with builder.if_then(has_gaps), cgutils.for_range(builder, source.nitems) as loop:
-            pointer = cgutils.get_item_pointer(context, builder, values, source, [loop.index])
-            builder.store(builder.load(pointer), builder.gep(target.data, [loop.index]))
+        stride = builder.extract_value(source.strides, 0)
+        has_gaps = builder.icmp_signed("!=", stride, source.itemsize)
+        # One of two columns is the usual case, and a known stride vectorises.
+        is_every_other = builder.icmp_signed("==", stride, _INT64(values.dtype.bitwidth // 4))
+        with builder.if_then(has_gaps), builder.if_else(is_every_other) as (every_other, any_other):
+            with every_other, cgutils.for_range(builder, source.nitems) as loop:
+                pointer = builder.gep(source.data, [builder.mul(loop.index, _INT64(2))], True)
+                builder.store(builder.load(pointer), builder.gep(target.data, [loop.index]))
+            with any_other, cgutils.for_range(builder, source.nitems) as loop:
+                pointer = cgutils.get_item_pointer(context, builder, values, source, [loop.index])
+                builder.store(builder.load(pointer), builder.gep(target.data, [loop.index]))
         target.data = builder.select(has_gaps, target.data, source.data)
         target.shape, target.nitems = source.shape, source.nitems
         return target._getvalue()

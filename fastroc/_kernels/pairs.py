@@ -34,7 +34,7 @@ from fastroc._kernels.radix import (
     radix_cut,
 )
 from fastroc._kernels.signatures import In, In2D, Key, Out
-from fastroc._kernels.windows import WINDOW, tally_window, window_rank
+from fastroc._kernels.windows import WINDOW, drain_lanes, tally_window
 
 _FEW_PROBES = 8 * WINDOW
 _ROWS_PER_CUT_BITS = 7
@@ -86,11 +86,16 @@ def count_pairs(
 def compare_all(
     keys: np.ndarray, few_start: int, few_stop: int, many_start: int, many_stop: int
 ) -> int:
-    total = 0
-    while few_start < few_stop:
-        for row in range(many_start, many_stop):
-            total += window_rank(keys, few_start, keys[np.uint64(row)], few_stop)
-        few_start += WINDOW
+    total, lanes = 0, stack_array(keys.dtype)
+    drain_lanes(lanes, 0)
+    while many_start < many_stop:
+        start, end = few_start, lesser(many_stop, many_start + _TALLIED_ROWS)
+        while start < few_stop:
+            for row in range(many_start, end):
+                tally_window(keys, start, keys[np.uint64(row)], lanes)
+            total += drain_lanes(lanes, few_stop - start)
+            start += WINDOW
+        total, many_start = total + (few_stop - few_start) * (end - many_start), end
     return total
 
 
@@ -112,18 +117,16 @@ def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace) -> 
         return _TOO_CROWDED
     place_padded(few, numbers, edges, placed)
     lanes = stack_array(few.dtype)
+    drain_lanes(lanes, 0)
     for start in range(0, len(many), _TALLIED_ROWS):
         block = many[start : start + _TALLIED_ROWS]
         number_bins(block, bins, numbers)
-        for lane in range(WINDOW):
-            lanes[lane] = 0
         for row in range(len(block)):
             earlier, within = probe(
                 tally_window, placed, edges, fullest, numbers[row], block[row], lanes
             )
             total += 2 * earlier + within
-        for lane in range(WINDOW):
-            total += lanes[lane]
+        total += drain_lanes(lanes, WINDOW)
     return total
 
 

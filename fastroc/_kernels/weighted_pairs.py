@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from fastroc._kernels.areas import scale_to_one
-from fastroc._kernels.intrinsics import BURST, STACK_ROWS, add_to_sum, never_inline, stack_array
+from fastroc._kernels.intrinsics import BURST, add_to_sum, never_inline
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.partition import gather
 from fastroc._kernels.probes import (
@@ -20,6 +20,7 @@ from fastroc._kernels.probes import (
     fine_bins,
     place_padded,
     probe,
+    probe_workspace,
 )
 from fastroc._kernels.radix import RadixBins, count_bins, number_bins
 from fastroc._kernels.signatures import Float, In, In2D, Key, Out, Out2D
@@ -28,9 +29,12 @@ from fastroc._kernels.windows import TIED, count_lower
 TOO_CROWDED = -1.0  # in place of an AUC
 
 
-def weight_workspace(weights: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
-    """Room for a bucket's weights, and for each class's weight by rank."""
-    return np.empty(rows + BURST, weights.dtype), np.empty((2, rows + 2))
+def weight_workspace(
+    keys: np.ndarray, weights: np.ndarray, rows: int
+) -> tuple[ProbeArrays[Any], np.ndarray, np.ndarray]:
+    """The words are ranks. The rest holds a bucket's weights, and each class's weight by rank."""
+    arrays = probe_workspace(keys, rows, rows)
+    return arrays, np.empty(rows + BURST, weights.dtype), np.empty((2, rows + 2))
 
 
 @kernel
@@ -130,21 +134,19 @@ def _weigh_ranks(
     """Sum the weights by rank: twice the placed keys that are lower, and 1 more if any is equal."""
     never_inline()
     numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
-    ranks = stack_array(np.uint32)
+    ranks = work.words
+    number_bins(keys, bins, numbers)
+    if bins.shift == 0:  # Each bin is one value.
+        for row in range(len(keys)):
+            earlier = edges[numbers[row]]
+            ranks[row] = 2 * earlier + (earlier < edges[numbers[row] + 1])
+    else:
+        for row in range(len(keys)):
+            earlier, within = probe(
+                count_lower, placed, edges, fullest, numbers[row], keys[row], None
+            )
+            ranks[row] = 2 * (earlier + within) + (within >= TIED)  # The cast drops `TIED`.
     for rank in range(len(by_rank)):
         by_rank[rank] = 0
-    for start in range(0, len(keys), STACK_ROWS):
-        block, own = keys[start : start + STACK_ROWS], weights[start:]
-        number_bins(block, bins, numbers)
-        if bins.shift == 0:  # Each bin is one value.
-            for row in range(len(block)):
-                earlier = edges[numbers[row]]
-                ranks[row] = 2 * earlier + (earlier < edges[numbers[row] + 1])
-        else:
-            for row in range(len(block)):
-                earlier, within = probe(
-                    count_lower, placed, edges, fullest, numbers[row], block[row], None
-                )
-                ranks[row] = 2 * (earlier + within) + (within >= TIED)  # The cast drops `TIED`.
-        for row in range(len(block)):
-            by_rank[ranks[row]] += own[row]
+    for row in range(len(keys)):
+        by_rank[ranks[row]] += weights[row]

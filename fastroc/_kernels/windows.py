@@ -4,8 +4,9 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 
-from fastroc._kernels.intrinsics import intrinsic, repeat, shuffle, vector_at
+from fastroc._kernels.intrinsics import intrinsic, repeat, vector_at
 
 WINDOW = 8
 TIED = 1 << 32
@@ -24,26 +25,11 @@ def _mask(builder: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def window_rank(typing_context: Any, keys: Any, start: Any, key: Any, stop: Any) -> Any:
-    """2 for each lower key before `stop`, and 1 for each equal one."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        length = builder.sub(args[3], args[1])
-        is_short = builder.icmp_signed("<", length, _INT64(WINDOW))
-        length = builder.select(is_short, length, _INT64(WINDOW))
-        wanted = builder.sub(builder.shl(_INT64(1), length), _INT64(1))
-        wanted = builder.or_(wanted, builder.shl(wanted, _INT64(WINDOW)))
-        both = shuffle(
-            builder, *_compare(context, builder, keys, args, "<", "<="), range(2 * WINDOW)
-        )
-        return builder.ctpop(builder.and_(_mask(builder, both), wanted))
-
-    return types.int64(keys, types.int64, keys.dtype, types.int64), generate
-
-
-@intrinsic
 def tally_window(typing_context: Any, keys: Any, start: Any, key: Any, lanes: Any) -> Any:
-    """Add each key's share of `window_rank`, less 1, to a lane of its own. Returns `WINDOW`."""
+    """Add 1 to the lane of each lower key, and take 1 from that of each higher. Returns `WINDOW`.
+
+    The two together make the rank: 2 for each lower key, and 1 for each equal one.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer = vector_at(context, builder, lanes, args[3], _INT64(0), WINDOW)
@@ -54,6 +40,23 @@ def tally_window(typing_context: Any, keys: Any, start: Any, key: Any, lanes: An
         return _INT64(WINDOW)
 
     return types.int64(keys, types.int64, keys.dtype, lanes), generate
+
+
+@intrinsic
+def drain_lanes(typing_context: Any, lanes: Any, count: Any) -> Any:
+    """The sum of `lanes[:WINDOW][:count]`. All are then 0."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = vector_at(context, builder, lanes, args[0], _INT64(0), WINDOW)
+        sums, wide = builder.load(pointer, align=1), ir.VectorType(_INT64, WINDOW)
+        builder.store(sums.type(None), pointer, align=1)
+        wanted = builder.icmp_signed("<", wide([*range(WINDOW)]), repeat(builder, args[1], WINDOW))
+        sums = builder.select(wanted, builder.sext(sums, wide), wide(None))
+        name = f"llvm.vector.reduce.add.v{WINDOW}i64"
+        add = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_INT64, [wide]), name)
+        return builder.call(add, [sums])
+
+    return types.int64(lanes, types.int64), generate
 
 
 @intrinsic
