@@ -19,12 +19,11 @@ from fastroc._kernels.probes import (
     can_probe,
     fine_bins,
     place_padded,
-    probe,
     probe_workspace,
 )
 from fastroc._kernels.radix import RadixBins, count_bins, number_bins
 from fastroc._kernels.signatures import Float, In, In2D, Key, Out, Out2D
-from fastroc._kernels.windows import TIED, count_lower
+from fastroc._kernels.windows import WINDOW, window_rank
 
 TOO_CROWDED = -1.0  # in place of an AUC
 
@@ -142,10 +141,13 @@ def _weigh_ranks(
             ranks[row] = 2 * earlier + (earlier < edges[numbers[row] + 1])
     else:
         for row in range(len(keys)):
-            earlier, within = probe(
-                count_lower, placed, edges, fullest, numbers[row], keys[row], None
-            )
-            ranks[row] = 2 * (earlier + within) + (within >= TIED)  # The cast drops `TIED`.
+            start = edges[numbers[row]]
+            ranks[row] = 2 * start + window_rank(placed, start, keys[row])
+        for row in range(len(keys) if fullest > WINDOW else 0):
+            start = np.int64(edges[numbers[row]])
+            while (start := start + WINDOW) < edges[numbers[row] + 1]:
+                more = window_rank(placed, start, keys[row])
+                ranks[row] = ranks[row] + (more & ~1) | more & 1
     for rank in range(len(by_rank)):
         by_rank[rank] = 0
     for row in range(len(keys)):

@@ -9,7 +9,6 @@ from numba.core import cgutils
 from fastroc._kernels.intrinsics import intrinsic, repeat, vector_at
 
 WINDOW = 8
-TIED = 1 << 32
 
 _INT64 = ir.IntType(64)
 
@@ -71,14 +70,13 @@ def count_through(typing_context: Any, keys: Any, start: Any, key: Any, _: Any) 
 
 
 @intrinsic
-def count_lower(typing_context: Any, keys: Any, start: Any, key: Any, _: Any) -> Any:
-    """The keys that are lower, plus `TIED` if any is equal."""
+def window_rank(typing_context: Any, keys: Any, start: Any, key: Any) -> Any:
+    """Twice the keys that are lower, and 1 more if any is equal."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        lower, equal = (
-            _mask(builder, x) for x in _compare(context, builder, keys, args, "<", "==")
-        )
-        is_tied = builder.icmp_unsigned("!=", equal, _INT64(0))
-        return builder.add(builder.ctpop(lower), builder.select(is_tied, _INT64(TIED), _INT64(0)))
+        tests = _compare(context, builder, keys, args, "<", "==")
+        lower, equal = (_mask(builder, lanes) for lanes in tests)
+        is_tied = builder.zext(builder.icmp_unsigned("!=", equal, _INT64(0)), _INT64)
+        return builder.add(builder.shl(builder.ctpop(lower), _INT64(1)), is_tied)
 
-    return types.int64(keys, types.int64, keys.dtype, _), generate
+    return types.int64(keys, types.int64, keys.dtype), generate
