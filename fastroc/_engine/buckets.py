@@ -1,5 +1,6 @@
 """Samples as buckets of keys: ranges of the scores that fit the cache, groups or columns."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -22,8 +23,7 @@ _BYTES_PER_BUCKET_BITS = 17
 _ROWS_A_BUCKET_IN_A_CHUNK = 2 * BURST
 _USUAL_BUCKET_BITS, _MAX_BUCKET_BITS = 10, 13
 
-# Where to sample the scores. Multiples of the golden ratio fall in step with no period.
-_SAMPLE_POINTS = np.arange(1024) * (5**0.5 - 1) / 2 % 1
+_SAMPLED_SCORES = 1024
 _SAMPLE_OUTLIERS = 3
 _SAMPLED_TIE = 32  # A score that is sampled this often gets a bucket to itself.
 _UINT32 = np.dtype(np.uint32)
@@ -59,8 +59,9 @@ class Buckets(NamedTuple):
         return len(self.bounds) // 2 == 1
 
     def sizes(self) -> np.ndarray:
-        """(negatives, positives) of each bucket."""
-        return np.subtract(self.bounds[1:], self.bounds[:-1], dtype=np.int64).reshape(-1, 2)
+        """(negatives, positives) of each bucket. Each column is contiguous."""
+        ends, starts = (edges.reshape(-1, 2).T for edges in (self.bounds[1:], self.bounds[:-1]))
+        return np.subtract(ends, starts, dtype=np.int64, order="C").T
 
     def map_ranges[Result](
         self, work: Callable[[BucketRange], Result], parts: int = 0
@@ -87,11 +88,21 @@ class Buckets(NamedTuple):
         return map_parts(work, ranges)
 
 
+def sample_rows(rows: int, count: int) -> np.ndarray:
+    return (_sample_points(count) * rows).astype(np.intp)
+
+
+@functools.cache
+def _sample_points(count: int) -> np.ndarray:
+    """Multiples of the golden ratio fall in step with no period."""
+    return np.arange(count) * (5**0.5 - 1) / 2 % 1
+
+
 def sample_keys(scores: np.ndarray) -> np.ndarray | None:
     """The rising keys of a sample of the scores, or None if those make a single bucket."""
     if len(scores) <= SINGLE_BUCKET_ROWS:
         return None
-    keys, flip = score_bits(scores[(_SAMPLE_POINTS * len(scores)).astype(np.intp)])
+    keys, flip = score_bits(scores[sample_rows(len(scores), _SAMPLED_SCORES)])
     make_keys(keys, flip)
     keys.sort()
     return keys
@@ -109,9 +120,9 @@ def by_score(samples: Samples, payload: np.ndarray | None, sample: np.ndarray | 
         tie_buckets(ties, bins)
         return buckets._replace(ties=tuple(ties.tolist()))
     bits, flip = score_bits(scores)
-    keys, moved = np.empty(rows + BURST, bits.dtype), _room_for(payload, rows)
+    keys, moved = np.empty(rows + BURST, bits.dtype), room_for(payload, rows)
     negatives = partition.split_classes(
-        bits, flip, samples.positive, keys, _as_bits(payload), _as_bits(moved)
+        bits, flip, samples.positive, keys, as_bits(payload), as_bits(moved)
     )
     if negatives < 0:
         refuse_scores(scores)
@@ -131,17 +142,17 @@ def by_column(columns: Columns, part: slice) -> Buckets:
     """One bucket for each column in `part`, with the weights as payload."""
     bits, flip = score_bits(columns.scores[:, part])
     weights = None if columns.weights is None else columns.weights.astype(np.float64, copy=False)
-    keys, moved = np.empty(bits.size + BURST, bits.dtype), _room_for(weights, bits.size)
+    keys, moved = np.empty(bits.size + BURST, bits.dtype), room_for(weights, bits.size)
     bounds = np.empty(2 * bits.shape[1] + 1, _UINT32)
     partition.split_columns(bits, flip, columns.positive(part), weights, bounds, keys, moved)
     return Buckets(keys, flip, bounds[None], bounds, moved)
 
 
-def _room_for(payload: np.ndarray | None, rows: int) -> np.ndarray | None:
+def room_for(payload: np.ndarray | None, rows: int) -> np.ndarray | None:
     return None if payload is None else np.empty(rows + BURST, payload.dtype)
 
 
-def _as_bits(payload: np.ndarray | None) -> np.ndarray | None:
+def as_bits(payload: np.ndarray | None) -> np.ndarray | None:
     return None if payload is None else payload.view(_PAYLOAD_BITS[payload.itemsize])
 
 
@@ -187,7 +198,7 @@ def _partition(
     is_copied = are_narrow(scores) or (groups is not None and groups.dtype != _UINT32)
     chunk_rows, parts = -(-rows // chunks), chunks if is_copied else min(parts, chunks)
     pieces = np.zeros((chunks, 2 * count + 1), _UINT32)
-    keys, moved = np.empty(rows + BURST, dtype), _room_for(payload, rows)
+    keys, moved = np.empty(rows + BURST, dtype), room_for(payload, rows)
 
     def split(part: int) -> bool:
         first, end = chunks * part // parts, chunks * (part + 1) // parts
@@ -195,9 +206,9 @@ def _partition(
         source = (
             *score_bits(scores[own]),
             np.ascontiguousarray(samples.positive[own]),
-            None if payload is None else _as_bits(payload[own]),
+            None if payload is None else as_bits(payload[own]),
         )
-        target = own.start, pieces[first:end], keys, _as_bits(moved)
+        target = own.start, pieces[first:end], keys, as_bits(moved)
         if groups is None:
             slots, spare = np.empty(chunk_rows, np.uint16), np.empty(chunk_rows, dtype)
             return partition.split_by_score(*source, bins[0], bins[1], slots, spare, *target)

@@ -30,7 +30,7 @@ def bucket_aucs(buckets: Buckets) -> Areas:
     if buckets.payload is not None:
         negatives, positives, aucs = within.weighted_aucs(buckets).T.copy()
         return Areas(aucs, positives, negatives)
-    negatives, positives = buckets.sizes().T.copy()
+    negatives, positives = buckets.sizes().T
     with np.errstate(invalid="ignore"):
         aucs = within.twice_u_of_each(buckets) / (2 * positives * negatives)
     return Areas(aucs, positives, negatives)

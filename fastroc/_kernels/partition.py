@@ -24,7 +24,7 @@ from fastroc._kernels.intrinsics import (
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.keys import copy_keys, make_keys
 from fastroc._kernels.radix import RadixBins, number_bins, place
-from fastroc._kernels.signatures import In, Key, Out, Out2D, Payload, Strided, Strided2D
+from fastroc._kernels.signatures import In, In2D, Key, Out, Out2D, Payload, Strided, Strided2D
 
 # A longer block would prefetch more lines at once than a processor can wait for.
 _BLOCK_BYTES, _BLOCKS_AHEAD = 512, 8
@@ -214,6 +214,16 @@ def gather(values: np.ndarray, pieces: np.ndarray, bucket: int, out: np.ndarray)
                 burst += BURST
             rows += stop - start
     return negatives, rows
+
+
+@kernel
+def gather_buckets(
+    values: In[Payload], pieces: In2D[np.uint32], first: int, end: int, out: Out[Payload]
+) -> None:
+    """`gather` one bucket after another."""
+    rows = 0
+    for bucket in range(first, end):
+        rows += gather(values, pieces, bucket, out[rows:])[1]
 
 
 @kernel

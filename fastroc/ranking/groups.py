@@ -7,12 +7,14 @@ from typing import Literal
 import numpy as np
 
 from fastroc._engine.buckets import Buckets, by_group
+from fastroc._engine.ids import by_id
 from fastroc._engine.many import bucket_aucs
+from fastroc._inputs.arrays import as_array_or_encoded
 from fastroc._inputs.direction import check_direction, oriented
 from fastroc._inputs.errors import check_choice
-from fastroc._inputs.groups import UNNAMED, Groups, check_groups, compute_with_keys
+from fastroc._inputs.groups import UNNAMED, check_groups, compute_with_keys
 from fastroc._inputs.samples import Samples, check_samples
-from fastroc._inputs.shapes import column_names
+from fastroc._inputs.shapes import column_names, named_columns
 from fastroc._inputs.tracing import untraced
 from fastroc._types import ArrayLike, Direction
 from fastroc._warnings import warn
@@ -233,9 +235,11 @@ def roc_auc_by_group(
     >>> result.roc_auc, result.undefined, result.mean()
     (array([ 1.,  0., nan]), 1, 0.5)
     """
-    _, found, buckets = split_groups(y_true, y_score, groups, sample_weight, pos_label, direction)
-    is_one_column = len(found.names) == 1 and column_names(groups)  # Such a frame is that column.
-    return GroupAUCs(found.keys, *bucket_aucs(buckets), UNNAMED if is_one_column else found.names)
+    _, keys, names, buckets = split_groups(
+        y_true, y_score, groups, sample_weight, pos_label, direction
+    )
+    is_one_column = len(names) == 1 and column_names(groups)  # Such a frame is that column.
+    return GroupAUCs(keys, *bucket_aucs(buckets), UNNAMED if is_one_column else names)
 
 
 def split_groups(
@@ -245,8 +249,11 @@ def split_groups(
     sample_weight: ArrayLike | None,
     pos_label: object,
     direction: Direction,
-) -> tuple[Samples, Groups, Buckets]:
-    """Check the arguments, and make a bucket of each group's `oriented` scores."""
+) -> tuple[Samples, np.ndarray, tuple[str, ...], Buckets]:
+    """Check the arguments, and make a bucket of each group's `oriented` scores.
+
+    Between the samples and the buckets come the groups' keys, and the names of their columns.
+    """
     direction = check_direction(direction)
     groups, y_true, y_score, sample_weight = compute_with_keys(
         groups, y_true, y_score, sample_weight
@@ -254,8 +261,12 @@ def split_groups(
     is_as_given = direction == "higher"  # Otherwise an error would show a reversed infinity.
     samples = check_samples(y_true, y_score, sample_weight, pos_label, sort_next=is_as_given)
     samples = samples._replace(scores=oriented(samples.scores, direction))
-    found = check_groups(groups, "groups", samples, sample_weight)
-    return samples, found, by_group(samples, samples.weights, found.codes, len(found.keys))
+    if named_columns(groups) is None:
+        groups = as_array_or_encoded(groups, "groups")
+        if found := by_id(samples, groups):
+            return samples, found[0], UNNAMED, found[1]
+    keys, codes, names = check_groups(groups, "groups", samples, sample_weight)
+    return samples, keys, names, by_group(samples, samples.weights, codes, len(keys))
 
 
 def with_keys(

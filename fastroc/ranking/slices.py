@@ -186,7 +186,7 @@ def evaluate_by_group(
     ([(1, 'FR'), (1, 'JP')], 1.0)
     """
     direction = check_direction(direction)
-    samples, (keys, _, names), buckets = split_groups(
+    samples, keys, names, buckets = split_groups(
         y_true, y_score, groups, sample_weight, pos_label, direction
     )
     return GroupEvaluations(keys, names, direction, sorted_groups.sort_groups(samples, buckets))

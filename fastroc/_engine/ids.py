@@ -1,0 +1,75 @@
+"""A bucket for each of very many integer ids.
+
+Tables and cursors for all of them would miss the cache on every row. So the ids are first
+partitioned as scores are, and each range of them is then coded and split alone.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from fastroc._engine.buckets import (
+    BucketRange,
+    Buckets,
+    as_bits,
+    by_score,
+    room_for,
+    sample_keys,
+    sample_rows,
+)
+from fastroc._engine.counts import estimate_distinct
+from fastroc._engine.keys import refuse_scores, score_bits
+from fastroc._inputs.classes import encode
+from fastroc._inputs.samples import Samples
+from fastroc._kernels import partition
+from fastroc._kernels.intrinsics import BURST
+
+MANY_ROWS, _MANY_IDS = 1 << 20, 100_000
+_SAMPLED_ROWS, _RANGE_ROWS = 1 << 14, 1 << 17
+
+
+def by_id(samples: Samples, ids: Any) -> tuple[np.ndarray, Buckets] | None:
+    """The rising ids and the buckets of `by_group`, or None where that is the quicker."""
+    rows = len(samples.scores)
+    is_column = type(ids) is np.ndarray and ids.shape == (rows,) and samples.kept is None
+    if not (is_column and rows >= MANY_ROWS and ids.dtype.kind in "iu" and ids.itemsize >= 4):
+        return None
+    if not _are_many_and_mixed(ids):
+        return None
+    sample = sample_keys(ids)
+    (bits, flip), as_scores = score_bits(samples.scores), Samples(samples.positive, ids)
+    ranges, weights = by_score(as_scores, bits, sample), samples.weights
+    if weights is not None:
+        weights = by_score(as_scores, weights, sample).payload
+    keys, moved = np.empty(rows + BURST, bits.dtype), room_for(weights, rows)
+
+    def split(own: BucketRange) -> tuple[np.ndarray, np.ndarray]:
+        own_ids = _gathered(ranges.keys, ranges, own) ^ ranges.flip
+        distinct, codes = encode(own_ids.view(ids.dtype), "groups")
+        positive = np.tile([False, True], own.end - own.first).repeat(np.diff(own.bounds))
+        bounds = np.zeros((1, 2 * len(distinct) + 1), np.uint32)
+        source = _gathered(ranges.payload, ranges, own), flip, positive
+        groups = np.ascontiguousarray(codes, np.uint32), len(codes)
+        target = rows - own.bounds.item(-1), bounds, keys, as_bits(moved)  # The ranges fall.
+        payload = None if weights is None else as_bits(_gathered(weights, ranges, own))
+        if not partition.split_by_group(*source, payload, *groups, *target):
+            refuse_scores(samples.scores)
+        return distinct, bounds[0, 1:]
+
+    distinct, ends = zip(*reversed(ranges.map_ranges(split, rows // _RANGE_ROWS)), strict=True)
+    bounds = np.concatenate([np.zeros(1, np.uint32), *ends])
+    return np.concatenate(distinct), Buckets(keys, flip, bounds[None], bounds, moved)
+
+
+def _are_many_and_mixed(ids: np.ndarray) -> bool:
+    """By a sample. Where an id's rows follow each other, only the first misses the cache."""
+    rows = sample_rows(len(ids) - 1, _SAMPLED_ROWS)
+    sample = ids[rows]
+    is_mixed = 2 * np.count_nonzero(sample == ids[rows + 1]) < len(rows)
+    return bool(is_mixed) and estimate_distinct(np.sort(sample)) >= _MANY_IDS
+
+
+def _gathered(values: Any, ranges: Buckets, own: BucketRange) -> np.ndarray:
+    found = np.empty(own.bounds.item(-1) - own.bounds.item(0) + BURST, values.dtype)
+    partition.gather_buckets(as_bits(values), ranges.pieces, own.first, own.end, as_bits(found))
+    return found[:-BURST]
