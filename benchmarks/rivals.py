@@ -303,6 +303,9 @@ def is_installed(library: str) -> bool:
 def prepare(task: str, library: str, data: Data) -> Callable[[], Any]:
     """The call to time, with the import and the conversion of the data already done."""
     module, container = LIBRARIES[library]
+    if library == "torcheval":  # It needs a name that PyTorch 2.16 has made private.
+        jit = importlib.import_module("torch.jit")
+        vars(jit).setdefault("script", jit._script.script)
     return partial(TASKS[task][library], importlib.import_module(module), container(data))
 
 

@@ -275,3 +275,15 @@ def test_the_warning_names_the_absent_class():
         assert average_precision_score(s, s) == 0.75
     with pytest.warns(fastroc.UndefinedMetricWarning, match="1 of the rows"):
         assert np.isnan(roc_auc_score(s.T, s.T, average="samples"))
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i4", "i8", "f4", "f8"])
+@pytest.mark.parametrize("late", [1, 127, 128, 1024, 2999])
+def test_a_class_may_first_appear_in_any_row(dtype, late):
+    y, s = np.ones(3000, dtype), np.arange(3000.0)
+    for negative in (0, -1):
+        y[late] = negative
+        assert fastroc.evaluate(y, s).roc_auc == (2999 - late) / 2999
+    y[0] = 0
+    with pytest.raises(ValueError, match="third class"):
+        fastroc.evaluate(y, s)

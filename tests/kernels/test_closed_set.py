@@ -15,6 +15,7 @@ import pyarrow as pa
 import pytest
 
 import fastroc
+from fastroc._engine.ids import MANY_ROWS
 from fastroc._kernels import jit, store
 
 SIZES = [60, 700, 40_000, 140_000]  # One for each route.
@@ -270,3 +271,10 @@ def test_keys(rng, rows):
         columns += [pa.array(names), pl.Series(names), pl.Series(names, dtype=pl.Categorical)]
         for groups in columns:
             fastroc.roc_auc_by_group(y, s, groups)
+
+
+def test_very_many_ids(rng):
+    y, s, ids = np.arange(MANY_ROWS) % 2, rng.random(MANY_ROWS), rng.permutation(MANY_ROWS)
+    for id_kind, kind in itertools.product("iq", "fd"):
+        fastroc.roc_auc_by_group(y, s.astype(kind), strided(ids.astype(id_kind)))
+        fastroc.roc_auc_by_group(y, strided(s), ids.astype(id_kind), strided(s.astype(kind) + 1))

@@ -4,9 +4,12 @@ import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.metrics import roc_auc_score
 
 import fastroc
 from fastroc import roc_auc_by_group
+from fastroc._engine import ids
+from fastroc._inputs.samples import Samples
 from tests.references import naive_auc, searched_auc
 
 row = st.tuples(st.booleans(), st.integers(0, 4), st.sampled_from("abcd"), st.integers(0, 3))
@@ -39,6 +42,38 @@ def test_a_few_huge_groups_among_many_tiny_ones(rng):
         np.testing.assert_array_equal(roc_auc_by_group(y, s, g).roc_auc, result.roc_auc)
     weighted = roc_auc_by_group(y, s, g, np.full(n, 0.3))
     np.testing.assert_allclose(weighted.roc_auc, result.roc_auc, atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("id_type", "score_type", "weight_type"),
+    [("i8", "f8", None), ("u8", "f4", "f8"), ("i4", "f2", "f4"), ("u4", "i8", None)],
+)
+def test_very_many_ids(rng, monkeypatch, id_type, score_type, weight_type):
+    n, limits = ids.MANY_ROWS + 3, np.iinfo(id_type)
+    users = rng.integers(limits.min, limits.max, n // 3, id_type, endpoint=True)
+    g = users[rng.integers(len(users), size=n)]
+    g[::20], g[1:5], g[5:9] = users[0], limits.min, limits.max
+    y, s = rng.random(n) < 0.4, rng.normal(scale=5, size=n).astype(score_type)
+    w = weight_type and (rng.random(n) + 0.1).astype(weight_type)
+    assert ids.by_id(Samples(y, s, w), g)
+    result = roc_auc_by_group(y, s, g, w)
+    np.testing.assert_array_equal(result.groups, np.unique(g), strict=True)
+    for key in [users[0], limits.min, limits.max, *g[9:30]]:
+        rows, area = g == key, result.roc_auc[result.groups == key].item()
+        if 0 < y[rows].sum() < rows.sum():
+            weights = None if w is None else w[rows].astype(float)
+            expected = roc_auc_score(y[rows], s[rows].astype(float), sample_weight=weights)
+            assert area == pytest.approx(expected, abs=1e-12)
+    monkeypatch.setattr(ids, "MANY_ROWS", 2 * n)
+    np.testing.assert_equal(roc_auc_by_group(y, s, g, w).to_dict(), result.to_dict())
+
+
+def test_a_bad_score_among_very_many_ids_is_named(rng):
+    n = ids.MANY_ROWS
+    s = rng.random(n)
+    s[12345] = np.nan
+    with pytest.raises(ValueError, match=r"NaN.*12,?345"):
+        roc_auc_by_group(np.arange(n) % 2, s, rng.permutation(n))
 
 
 @pytest.mark.parametrize("container", [list, pd.Series, pd.Categorical, pl.Series])
