@@ -152,7 +152,7 @@ def room_for(payload: np.ndarray | None, rows: int) -> np.ndarray | None:
     return None if payload is None else np.empty(rows + BURST, payload.dtype)
 
 
-def as_bits(payload: np.ndarray | None) -> np.ndarray | None:
+def as_bits(payload: np.ndarray | None) -> Any:
     return None if payload is None else payload.view(_PAYLOAD_BITS[payload.itemsize])
 
 

@@ -48,11 +48,11 @@ def by_id(samples: Samples, ids: Any) -> tuple[np.ndarray, Buckets] | None:
         distinct, codes = encode(own_ids.view(ids.dtype), "groups")
         positive = np.tile([False, True], own.end - own.first).repeat(np.diff(own.bounds))
         bounds = np.zeros((1, 2 * len(distinct) + 1), np.uint32)
-        source = _gathered(ranges.payload, ranges, own), flip, positive
-        groups = np.ascontiguousarray(codes, np.uint32), len(codes)
-        target = rows - own.bounds.item(-1), bounds, keys, as_bits(moved)  # The ranges fall.
+        own_bits = _gathered(ranges.payload, ranges, own)
         payload = None if weights is None else as_bits(_gathered(weights, ranges, own))
-        if not partition.split_by_group(*source, payload, *groups, *target):
+        source = own_bits, flip, positive, payload, np.ascontiguousarray(codes, np.uint32)
+        start = rows - own.bounds.item(-1)  # The ranges fall, as scores would.
+        if not partition.split_by_group(*source, len(codes), start, bounds, keys, as_bits(moved)):
             refuse_scores(samples.scores)
         return distinct, bounds[0, 1:]
 
