@@ -20,7 +20,7 @@ class Data:
     pos_label: Any = 1
     device: str = "cpu"
 
-    def map(self, convert: Callable[[Any], Any]) -> "Data":
+    def map(self, convert: Callable[[Any], Any]) -> Data:
         columns = {name: getattr(self, name) for name in ("y", "s", "w", "other")}
         return replace(self, **{k: convert(v) for k, v in columns.items() if v is not None})
 

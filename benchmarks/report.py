@@ -104,7 +104,7 @@ def table(rows: list[dict[str, str]]) -> str:
     cells = [columns, *([row.get(column, "") for column in columns] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths, strict=True))} |" for row in cells)
 
 
 def _verdict(ratio: float | None, floor: float | None, goal: float | None) -> str:

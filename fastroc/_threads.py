@@ -114,7 +114,7 @@ def cpu_quota(root: str = "/") -> int | None:
     """How many CPUs' worth of time the process's cgroups allow, rounded up. None if unlimited."""
     try:
         folders = list(_cgroup_folders(Path(root)))
-    except (OSError, ValueError):  # Not Linux, or a sandbox that hides these files.
+    except OSError, ValueError:  # Not Linux, or a sandbox that hides these files.
         return None
     return min(filter(None, map(_quota_in, folders)), default=None)
 

@@ -1,7 +1,7 @@
 """The types in public signatures."""
 
 from collections.abc import Mapping, Sequence, Sized
-from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,12 +42,3 @@ type Average = Literal["macro", "weighted", "micro", "samples"]
 type RateAverage = Literal["binary", Average]
 type MultiClass = Literal["raise", "ovr", "ovo"]
 type ZeroDivision = float | Literal["warn"]
-
-# What a result holds: `float` for one threshold, `np.ndarray` for several.
-if TYPE_CHECKING:
-    import typing_extensions
-
-    # The default lets users write a bare `Confusion`. Python has it only from 3.13.
-    Value = typing_extensions.TypeVar("Value", default=Any, covariant=True)
-else:
-    Value = TypeVar("Value", covariant=True)

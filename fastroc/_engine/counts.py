@@ -38,11 +38,11 @@ class Counts(NamedTuple):
     def weighted(self) -> bool:
         return self.tps.dtype.kind == "f"
 
-    def read_only(self) -> "Counts":
+    def read_only(self) -> Counts:
         thresholds, tps, fps, bfloat16 = self
         return Counts(read_only(thresholds), read_only(tps), read_only(fps), bfloat16)
 
-    def in_chunks(self, span: slice = slice(None)) -> "ChunkedCounts":
+    def in_chunks(self, span: slice = slice(None)) -> ChunkedCounts:
         thresholds, tps, fps = self.thresholds[span], self.tps[span], self.fps[span]
         edges = [0, *(part.stop for part in row_slices(len(tps)))]
 

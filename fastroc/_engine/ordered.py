@@ -24,7 +24,7 @@ class SortedRows(NamedTuple):
     positive: np.ndarray  # uint8
     payload: Any  # float64 weights, uint32 row numbers, or None
 
-    def after(self, start: int) -> "SortedRows":
+    def after(self, start: int) -> SortedRows:
         payload = None if self.payload is None else self.payload[start:]
         return SortedRows(self.bits[start:], self.positive[start:], payload)
 

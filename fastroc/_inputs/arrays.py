@@ -101,7 +101,7 @@ def is_missing(value: object) -> bool:
     """True of None, NaN, NaT and the NA of pandas."""
     try:
         return value is None or bool(value != value)
-    except (TypeError, ArithmeticError):
+    except TypeError, ArithmeticError:
         return True
     except ValueError:  # An array, which has no single truth.
         return False
@@ -135,7 +135,7 @@ def _from_dlpack(values: Any) -> np.ndarray:
     return np.from_dlpack(values) if on_host else np.from_dlpack(values, device="cpu")
 
 
-def _from_tensor(values: "Tensor") -> np.ndarray:
+def _from_tensor(values: Tensor) -> np.ndarray:
     try:
         return values.numpy(force=True)
     except TypeError:  # NumPy has no sparse layout, bfloat16 or 8-bit floats.
@@ -170,7 +170,7 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
         return _from_tensor(sys.modules["torch"].stack(values))
     try:
         array = np.asarray(values)
-    except (TypeError, RuntimeError):  # NumPy cannot read every tensor.
+    except TypeError, RuntimeError:  # NumPy cannot read every tensor.
         if not any(map(is_tensor, values)):
             raise
         return _from_sequence([item.tolist() if is_tensor(item) else item for item in values], name)
@@ -191,7 +191,7 @@ def is_out_of_memory(error: RuntimeError) -> bool:
     return isinstance(error, torch.cuda.OutOfMemoryError) or "out of memory" in str(error)
 
 
-def copy_to_host(values: "Tensor") -> "Tensor":
+def copy_to_host(values: Tensor) -> Tensor:
     """A copy that takes no memory on the device, where `cpu()` first packs a strided tensor."""
     values = values.detach()
     if values.numel() == 0:

@@ -49,7 +49,7 @@ class Columns(NamedTuple):
             return self.labels[:, part]
         return np.equal(self.labels[:, part], self.wanted[:, part], order="F")
 
-    def rows(self) -> "Columns":
+    def rows(self) -> Columns:
         """One unweighted problem a row."""
         return Columns(self.labels.T, self.wanted.T, self.scores.T)
 

@@ -19,16 +19,16 @@ class BadValueError(ValueError):
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.argument, self.problem, self.position, self.remedy)
 
-    def at(self, position: Position) -> "BadValueError":
+    def at(self, position: Position) -> BadValueError:
         return BadValueError(self.argument, self.problem, position, self.remedy)
 
-    def among(self, rows: Sequence[int] | np.ndarray) -> "BadValueError":
+    def among(self, rows: Sequence[int] | np.ndarray) -> BadValueError:
         """At its position in the user's data, of which only these rows were checked."""
         if isinstance(self.position, tuple):
             return self.at((int(rows[self.position[0]]), *self.position[1:]))
         return self.at(int(rows[self.position]))
 
-    def in_shape(self, shape: tuple[int, ...]) -> "BadValueError":
+    def in_shape(self, shape: tuple[int, ...]) -> BadValueError:
         """At its position in the user's data, which was flattened from this shape."""
         return self.at(position_in(shape, self.position))  # type: ignore[arg-type]
 

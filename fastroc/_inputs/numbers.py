@@ -108,7 +108,7 @@ def _as_64_bits(scores: np.ndarray, name: str) -> np.ndarray:
         try:
             with np.errstate(all="ignore"):
                 narrow = scores.astype(dtype)
-        except (OverflowError, ValueError):
+        except OverflowError, ValueError:
             continue
         changed = (narrow != scores) & (scores == scores)  # NaN is reported as NaN.
         if not changed.any() and (dtype is np.float64 or (scores == scores).all()):

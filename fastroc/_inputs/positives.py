@@ -126,7 +126,7 @@ def _two_classes(labels: np.ndarray | DictionaryEncoded) -> dict[Any, np.ndarray
         if row == 0 or type(other := labels.item(row)) is not type(first):
             return None
         is_other = labels == labels[row : row + 1]
-    except (TypeError, ValueError):  # Some objects, such as the NA of pandas, have no truth.
+    except TypeError, ValueError:  # Some objects, such as the NA of pandas, have no truth.
         return None
     complete = np.count_nonzero(is_first) + np.count_nonzero(is_other) == len(labels)
     return {first: is_first, other: is_other} if complete else None

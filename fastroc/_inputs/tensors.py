@@ -45,7 +45,7 @@ def host_views(batch: Sequence[Any]) -> Sequence[Any] | None:
             if values.is_cpu and values.ndim and values.dtype is not torch.bfloat16:
                 try:  # noqa: SIM105, as `suppress` would take longer than the view
                     values = (values.detach() if values.requires_grad else values).numpy()
-                except (TypeError, RuntimeError):  # A layout or type that NumPy lacks.
+                except TypeError, RuntimeError:  # A layout or type that NumPy lacks.
                     pass
         views.append(values)
     return views

@@ -18,7 +18,7 @@ from fastroc._kernels.signatures import Choice, Signature
 
 try:
     from fastroc._kernels import numba_internals
-except (ImportError, AttributeError):
+except ImportError, AttributeError:
     numba_internals = None
 
 Python = TypeVar("Python", bound=Callable[..., Any])
@@ -79,7 +79,9 @@ class Kernel:
             return [machine_code.emit(module, each) for each in instruction_sets]
 
     def _entry_for(self, given: Signature) -> Any:
-        fitting = (own for own in self.signatures if all(map(signatures.accepts, own, given)))
+        fitting = (
+            own for own in self.signatures if all(map(signatures.accepts, own, given, strict=True))
+        )
         if (signature := next(fitting, None)) is None:
             log.info("Undeclared signature %s(%s)", self.name, _text(given))
             signature = given

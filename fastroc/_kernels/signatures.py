@@ -72,7 +72,7 @@ def accepts(wanted: types.Type, given: types.Type) -> bool:
         same = (wanted.dtype, wanted.ndim) == (given.dtype, given.ndim)
         return same and wanted.layout in ("A", given.layout) and given.mutable >= wanted.mutable
     if isinstance(wanted, types.BaseTuple) and isinstance(given, types.BaseTuple):
-        return len(wanted) == len(given) and all(map(accepts, wanted, given))
+        return len(wanted) == len(given) and all(map(accepts, wanted, given, strict=True))
     if isinstance(wanted, types.Number) and isinstance(given, types.Integer):
         return wanted == given or given.bitwidth < 64 or given.signed
     return wanted == given

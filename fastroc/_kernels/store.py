@@ -33,7 +33,7 @@ def _source_digest() -> str | None:
         for module in modules:
             spec = importlib.util.find_spec(f"{__package__}.{module}")
             digest.update(hashlib.sha256(spec.loader.get_data(spec.origin)).digest())  # type: ignore[union-attr]
-    except (OSError, AttributeError):  # As in a frozen program.
+    except OSError, AttributeError:  # As in a frozen program.
         return None
     return digest.hexdigest()[:12] if modules else None
 

@@ -203,7 +203,7 @@ def _threshold(text: str) -> int | float:
         try:
             if math.isfinite(value := kind(text)):
                 return value
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             continue
     raise argparse.ArgumentTypeError(f"expected a finite number, such as 0.5; got {text!r}")
 

@@ -106,7 +106,7 @@ class Reader:
             raise ValueError(f"{paths[0]}: every weight in column {self.columns.weight!r} is zero.")
         labels.finish()
 
-    def _checked_batches(self, file: OpenFile, labels: "LabelReader") -> Iterator[Batch]:
+    def _checked_batches(self, file: OpenFile, labels: LabelReader) -> Iterator[Batch]:
         columns, numbers, rows = self.columns, NumberReader(file.separator), 0
         names, keys = columns.in_order(), columns.key_columns()
         markers = [_MISSING] * (len(names) - len(keys)) + [_MISSING_KEY] * len(keys)
@@ -117,7 +117,7 @@ class Reader:
             places: range | np.ndarray = range(rows, rows + len(arrays[0]))
             rows += len(places)
             if self.drop_missing and len(places):
-                kept = pc.invert(reduce(pc.or_, map(_is_missing, arrays, markers)))
+                kept = pc.invert(reduce(pc.or_, map(_is_missing, arrays, markers, strict=True)))
                 self.dropped += kept.false_count
                 arrays = [array.filter(kept) for array in arrays]
                 places = places[0] + np.flatnonzero(np.from_dlpack(kept.cast(pa.int8())))

@@ -144,7 +144,7 @@ class RoundMetric:
         return np.array(
             [
                 self._area(positive[rows], scores[rows], None if weights is None else weights[rows])
-                for rows in map(slice, edges, edges[1:])
+                for rows in map(slice, edges, edges[1:], strict=False)
             ]
         )
 

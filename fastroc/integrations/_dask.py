@@ -61,7 +61,9 @@ def paired_partitions(y_true: Any, y_score: Any, sample_weight: Any) -> list[Del
         check_one_row_order(columns)
         blocks = [_blocks(column) for column in columns]
     if not _cut_alike(columns):
-        blocks = _cut_at_every_edge(blocks, dask.compute(*map(_lengths, columns, blocks)))
+        blocks = _cut_at_every_edge(
+            blocks, dask.compute(*map(_lengths, columns, blocks, strict=True))
+        )
     return [dask.delayed(pack)(*parts) for parts in zip(*blocks, strict=True)]
 
 
@@ -251,7 +253,7 @@ def cut(counts: Counts, splitters: np.ndarray) -> Iterator[Piece]:
         yield Piece(within, *above)
 
 
-def sweep(area: "RangeArea", pieces: Sequence[Piece]) -> Sums | None:
+def sweep(area: RangeArea, pieces: Sequence[Piece]) -> Sums | None:
     """The sums of one range, from the piece that each partition has in it. None if it is empty."""
     parts = [
         counts._replace(tps=_widen(counts.tps), fps=_widen(counts.fps))

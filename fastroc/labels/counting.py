@@ -81,7 +81,7 @@ def class_counts(predictions: Predictions) -> tuple[np.ndarray, ConfusionCounts]
 def with_absent_class(counts: ConfusionCounts) -> ConfusionCounts:
     """One more element, for a label that no row has."""
     absent = (0, 0, (counts.tp + counts.fn).sum(), 0)
-    return ConfusionCounts(*map(np.append, counts, absent))
+    return ConfusionCounts(*map(np.append, counts, absent, strict=True))
 
 
 def of_labels(

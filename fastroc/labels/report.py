@@ -39,10 +39,10 @@ class _Totals(NamedTuple):
     actual: np.ndarray
 
     @classmethod
-    def of(cls, counts: ConfusionCounts) -> "_Totals":
+    def of(cls, counts: ConfusionCounts) -> _Totals:
         return cls(counts.tp, counts.tp + counts.fp, counts.tp + counts.fn)
 
-    def pooled(self) -> "_Totals":
+    def pooled(self) -> _Totals:
         return _Totals(*(each.sum(keepdims=True) for each in self))
 
     def rates(self, undefined: float | None, parts: str, warns: bool = True) -> list[FloatArray]:

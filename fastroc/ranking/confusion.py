@@ -1,11 +1,10 @@
 """The four counts at a threshold, and the rates that follow from them."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, NoReturn
+from typing import Any, Literal, NoReturn
 
 import numpy as np
 
-from fastroc._types import Value
 from fastroc.labels import rates
 from fastroc.labels.rates import check_beta
 from fastroc.ranking.interval import Interval, check_unweighted, ratio_interval, wilson_interval
@@ -22,7 +21,7 @@ _PRINTED = ("threshold", *COUNTS, "precision", "recall", "specificity", "f1")
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Confusion(Generic[Value]):
+class Confusion[Value = Any]:  # `float` for one threshold, `np.ndarray` for several
     """The outcome of predicting positive where `score >= threshold`, or `<=` under "lower".
 
     Every attribute is a number for one threshold, and an array for several. Rates such as `recall`
@@ -200,7 +199,7 @@ class Confusion(Generic[Value]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Confusion):
             return NotImplemented
-        return all(map(np.array_equal, self._fields(), other._fields()))
+        return all(map(np.array_equal, self._fields(), other._fields(), strict=True))
 
     def __repr__(self) -> str:
         if np.asarray(self.tp).ndim == 0:

@@ -115,7 +115,7 @@ class GroupAUCs:
         low, high = max(mean - z * error, 0.0), min(mean + z * error, 1.0)
         return Interval(mean, low, high, error, float(level), "groups")
 
-    def test(self, other: "GroupAUCs", by: Mean = "rows", *, level: float = 0.95) -> PairedTest:
+    def test(self, other: GroupAUCs, by: Mean = "rows", *, level: float = 0.95) -> PairedTest:
         """Whether this `mean` differs from another model's, with the groups paired by key.
 
         Parameters
@@ -148,7 +148,7 @@ class GroupAUCs:
                 f"other's {other.names}. Give them in one order."
             )
         ours, theirs = (key_fields(each.groups) for each in (self, other))
-        if len(ours) != len(theirs) or not all(map(np.array_equal, ours, theirs)):
+        if len(ours) != len(theirs) or not all(map(np.array_equal, ours, theirs, strict=True)):
             raise ValueError(
                 f"The test pairs groups by key, but the keys of these {len(self):,} groups are not "
                 f"those of the other {len(other):,}. Score the same groups with both models."

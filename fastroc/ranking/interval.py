@@ -5,14 +5,13 @@ import numbers
 from collections.abc import Collection
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Generic
+from typing import Any
 
 import numpy as np
 
 from fastroc._engine.counts import Counts
 from fastroc._inputs.errors import check_choice
 from fastroc._kernels.curves import placement_squares
-from fastroc._types import Value
 from fastroc._warnings import warn
 from fastroc.ranking.tables import as_columns, format_table, format_value
 
@@ -24,7 +23,7 @@ METHODS = ("delong", "logit")
 
 
 @dataclass(frozen=True, repr=False)
-class Interval(Generic[Value]):
+class Interval[Value = Any]:
     """An estimate with its confidence interval.
 
     Attributes

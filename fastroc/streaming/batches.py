@@ -38,7 +38,7 @@ class MatrixSamples(NamedTuple):
     bfloat16: bool
     negative_label: int | None  # of a label matrix: 0 or -1, if any cell has it
 
-    def copy(self) -> "MatrixSamples":
+    def copy(self) -> MatrixSamples:
         return MatrixSamples(
             self.positive.copy(),
             self.scores.copy(),

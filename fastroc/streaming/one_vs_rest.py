@@ -32,7 +32,7 @@ class _Contents(NamedTuple):
     score_types: frozenset[np.dtype] = frozenset()
     negative_label: int | None = None
 
-    def flushed(self) -> "_Contents":
+    def flushed(self) -> _Contents:
         """The same rows, with no batch left waiting."""
         if not self.waiting:
             return self

@@ -59,7 +59,7 @@ class ScoreBuffer(NamedTuple):
     weights: GrowingArray | None = None  # until a batch has them
 
     @classmethod
-    def empty(cls, dtype: np.dtype | type = bool) -> "ScoreBuffer":
+    def empty(cls, dtype: np.dtype | type = bool) -> ScoreBuffer:
         return cls(GrowingArray(np.empty(0, bool)), GrowingArray(np.empty(0, dtype)))
 
     def first(self, rows: int, bfloat16: bool) -> Samples:
@@ -67,12 +67,12 @@ class ScoreBuffer(NamedTuple):
         positive, scores = self.positive.first(rows), self.scores.first(rows)
         return Samples(positive, scores, weights, bfloat16=bfloat16)
 
-    def widened(self, rows: int, dtype: np.dtype) -> "ScoreBuffer":
+    def widened(self, rows: int, dtype: np.dtype) -> ScoreBuffer:
         if dtype == self.scores.dtype:
             return self
         return self._replace(scores=GrowingArray(self.scores.first(rows).astype(dtype)))
 
-    def extended(self, rows: int, batch: Samples) -> "ScoreBuffer":
+    def extended(self, rows: int, batch: Samples) -> ScoreBuffer:
         """The buffer that holds the first `rows` rows of this one, and then the batch."""
         self.positive.write(rows, batch.positive)
         self.scores.write(rows, batch.scores)
@@ -107,7 +107,7 @@ class ScoreStore:
     next_review: int = 0  # at this many held rows, `_reviewed` decides whether to count them
 
     @classmethod
-    def from_state(cls, max_bins: int | None, state: dict[str, Any]) -> "ScoreStore":
+    def from_state(cls, max_bins: int | None, state: dict[str, Any]) -> ScoreStore:
         bfloat16, held = state["bfloat16"], len(state.get("scores", ()))
         store = cls(max_bins, state["rows"] - held, state.get("negative_label"), bfloat16)
         if "thresholds" in state:
@@ -142,11 +142,11 @@ class ScoreStore:
         else:
             self._become(self.with_rows(samples))
 
-    def merge(self, other: "ScoreStore") -> None:
+    def merge(self, other: ScoreStore) -> None:
         """`with_store` in place."""
         self._become(self.with_store(other))
 
-    def with_rows(self, samples: Samples) -> "ScoreStore":
+    def with_rows(self, samples: Samples) -> ScoreStore:
         """A store that has a copy of these rows too."""
         added = len(samples.scores)
         if added == 0:
@@ -171,7 +171,7 @@ class ScoreStore:
         )
         return grown if grown.held < grown.next_review else grown._reviewed()
 
-    def with_store(self, other: "ScoreStore") -> "ScoreStore":
+    def with_store(self, other: ScoreStore) -> ScoreStore:
         """A store that has the other's rows too."""
         negative_label = common_negative(self.negative_label, other.negative_label)
         joined = replace(self, negative_label=negative_label)
@@ -245,10 +245,10 @@ class ScoreStore:
             state["bin_maxima"] = bins.maxima
         return {key: x.copy() if isinstance(x, np.ndarray) else x for key, x in state.items()}
 
-    def _become(self, other: "ScoreStore") -> None:
+    def _become(self, other: ScoreStore) -> None:
         self.__dict__ = {**vars(other)}  # One assignment, which Ctrl-C cannot split.
 
-    def _reviewed(self) -> "ScoreStore":
+    def _reviewed(self) -> ScoreStore:
         """With the recent rows counted if memory is bounded, or if counts are the smaller form."""
         # Waiting for more rows than there are counts keeps the cost of merging small for each row.
         distinct = self.max_bins or sum(map(_length, self.runs))

@@ -120,7 +120,7 @@ def test_an_empty_cell_between_tabs_shifts_no_column():
 def test_mixed_line_endings_lose_no_character(separator):
     lines = [separator.join(cells) for cells in (("p", "y"), ("12", "1"), ("-3", "0"), ("45", "1"))]
     for endings in itertools.product(["\n", "\r", "\r\n"], repeat=3):
-        text = "".join(map(str.__add__, lines, (*endings, "")))
+        text = "".join(map(str.__add__, lines, (*endings, ""), strict=True))
         assert read(save(text))[1] == [12, -3, 45], endings
 
 

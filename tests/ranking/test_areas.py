@@ -24,7 +24,7 @@ def outcome(function, *args, **options):
             return function(*args, **options), bool(caught)
         except NotImplementedError:
             return "not implemented", None
-        except (ValueError, IndexError):
+        except ValueError, IndexError:
             return "refused", None
 
 

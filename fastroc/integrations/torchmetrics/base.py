@@ -1,5 +1,7 @@
 """What every metric shares: `update`, `forward`, `compute` and `merge_state`."""
 
+from __future__ import annotations  # `inspect.signature` would look up what only mypy imports.
+
 import abc
 import contextlib
 import functools
@@ -237,8 +239,8 @@ class StreamMetric[StreamType: Stream, Result](StoredMetric[StreamType]):
         return self
 
     def plot(
-        self, val: Result | Sequence[Result] | None = None, ax: "Axes | None" = None
-    ) -> "tuple[Figure, Axes | np.ndarray]":
+        self, val: Result | Sequence[Result] | None = None, ax: Axes | None = None
+    ) -> tuple[Figure, Axes | np.ndarray]:
         """Plot one result or a sequence of them.
 
         Parameters

@@ -1,5 +1,7 @@
 """The metrics that read an `Evaluation` of binary labels: named numbers, and curves."""
 
+from __future__ import annotations  # `inspect.signature` would look up what only mypy imports.
+
 import abc
 import functools
 import inspect
@@ -139,8 +141,8 @@ class _BinaryCurve(_EvaluatedMetric[Curve]):
         self,
         curve: Curve | None = None,
         score: Tensor | bool | None = None,
-        ax: "Axes | None" = None,
-    ) -> "tuple[Figure, Axes | np.ndarray]":
+        ax: Axes | None = None,
+    ) -> tuple[Figure, Axes | np.ndarray]:
         """Plot the curve.
 
         Parameters

@@ -22,7 +22,7 @@ def own_rank() -> int | None:
     return dist.get_rank() if dist.is_available() and dist.is_initialized() else None
 
 
-def gather_device(preferred: torch.device, group: "dist.ProcessGroup | None") -> torch.device:
+def gather_device(preferred: torch.device, group: dist.ProcessGroup | None) -> torch.device:
     """A device that the group's back end can gather from. NCCL takes no CPU tensors."""
     if own_rank() is None:
         return preferred

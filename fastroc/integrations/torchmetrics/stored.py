@@ -4,6 +4,8 @@ The accumulator is not registered with `add_state`. That keeps a `MetricCollecti
 between metrics with different settings, and a cast or a gather from changing the scores' type.
 """
 
+from __future__ import annotations  # `inspect.signature` would look up what only mypy imports.
+
 import contextlib
 import re
 from collections.abc import Callable, Iterator
@@ -92,7 +94,7 @@ class StoredMetric[StreamType: Stream](Metric):
     def sync(
         self,
         dist_sync_fn: Callable[..., list[Tensor]] | None = None,
-        process_group: "ProcessGroup | None" = None,
+        process_group: ProcessGroup | None = None,
         should_sync: bool = True,
         distributed_available: Callable[[], bool] | None = None,
     ) -> None:
@@ -218,7 +220,7 @@ class StoredMetric[StreamType: Stream](Metric):
             raise
 
     def _gather(
-        self, gather: Callable[..., list[Tensor]], group: "ProcessGroup | None"
+        self, gather: Callable[..., list[Tensor]], group: ProcessGroup | None
     ) -> StreamType:
         # A rank that raised before the gather would leave the others waiting for ever.
         try:
