@@ -23,13 +23,15 @@ from fastroc._engine.keys import KEY_FORMATS, are_narrow, refuse_scores, score_b
 from fastroc._engine.ordered import Ordered
 from fastroc._inputs.samples import Samples
 from fastroc._kernels import hashing, shortcuts
+from fastroc._kernels.probes import SPARSE_BITS
 from fastroc._kernels.shortcuts import ALL_PAIRS_ROWS
 from fastroc._threads import ROWS_PER_THREAD, map_parts, row_slices, thread_count
 
 # A histogram pays while the distinct scores are few beside the rows, and its table fits the cache.
 _ROWS_PER_DISTINCT, _MOST_DISTINCT = 64, 1 << 14
-_ROWS_PER_CLOSE_DISTINCT = 1024  # An area's buckets give each of such keys a bin, which is quick.
-_FEWEST_ENTRY_BITS, _MOST_ENTRY_BITS, _SPARSE_BITS = 12, 17, 3
+# Keys are dense if they fill much of their range. Probing them for an area is quick too.
+_ROWS_PER_DENSE_DISTINCT = 1024
+_FEWEST_ENTRY_BITS, _MOST_ENTRY_BITS, _SPARE_BITS = 12, 17, 3
 _INT64: np.dtype = np.dtype(np.int64)
 _FLOAT64: np.dtype = np.dtype(np.float64)
 
@@ -140,8 +142,8 @@ def _counts_without_sort(
 
 def _histogram_counts(samples: Samples, sample: np.ndarray, for_area: bool) -> Counts | None:
     scores, distinct = samples.scores, estimate_distinct(sample)
-    are_close = for_area and sample.item(-1) - sample.item(0) < distinct << _SPARSE_BITS
-    rows_per_distinct = _ROWS_PER_CLOSE_DISTINCT if are_close else _ROWS_PER_DISTINCT
+    are_dense = for_area and sample.item(-1) - sample.item(0) < distinct << SPARSE_BITS
+    rows_per_distinct = _ROWS_PER_DENSE_DISTINCT if are_dense else _ROWS_PER_DISTINCT
     if distinct > min(len(scores) // rows_per_distinct, _MOST_DISTINCT):
         return None
     positive, parts = (
@@ -149,7 +151,7 @@ def _histogram_counts(samples: Samples, sample: np.ndarray, for_area: bool) -> C
         row_slices(len(scores), thread_count()),
     )
     # The estimate is low for skewed scores, so long input can afford a table with more to spare.
-    spare_bits = min(max(len(scores).bit_length() - 20, 0), _SPARSE_BITS) + _SPARSE_BITS
+    spare_bits = min(max(len(scores).bit_length() - 20, 0), _SPARE_BITS) + _SPARE_BITS
     entries = 1 << min(
         max(distinct.bit_length() + spare_bits, _FEWEST_ENTRY_BITS), _MOST_ENTRY_BITS
     )

@@ -24,23 +24,24 @@ from fastroc._inputs.samples import Samples
 from fastroc._kernels import partition
 from fastroc._kernels.intrinsics import BURST
 
-MANY_ROWS, _MANY_IDS = 1 << 20, 100_000
+MANY_ROWS, _MANY_IDS, _WIDE_SPAN = 1 << 20, 100_000, 1 << 20
 _SAMPLED_ROWS, _RANGE_ROWS = 1 << 14, 1 << 17
 
 
 def by_id(samples: Samples, ids: Any) -> tuple[np.ndarray, Buckets] | None:
-    """The rising ids and the buckets of `by_group`, or None where that is the quicker."""
+    """The rising ids and the buckets of `by_group`, or None if `ids` do not suit this route."""
     rows = len(samples.scores)
     is_column = type(ids) is np.ndarray and ids.shape == (rows,) and samples.kept is None
     if not (is_column and rows >= MANY_ROWS and ids.dtype.kind in "iu" and ids.itemsize >= 4):
         return None
-    if not _are_many_and_mixed(ids):
+    if not _would_miss_the_cache(ids):
         return None
-    sample = sample_keys(ids)
-    (bits, flip), as_scores = score_bits(samples.scores), Samples(samples.positive, ids)
-    ranges, weights = by_score(as_scores, bits, sample), samples.weights
-    if weights is not None:
-        weights = by_score(as_scores, weights, sample).payload
+    sample, as_scores = sample_keys(ids), Samples(samples.positive, ids)
+    bits, flip = score_bits(samples.scores)
+    weights = None
+    if samples.weights is not None:  # A partition carries one payload, and lays each out alike.
+        weights = by_score(as_scores, samples.weights, sample).payload
+    ranges = by_score(as_scores, bits, sample)
     keys, moved = np.empty(rows + BURST, bits.dtype), room_for(weights, rows)
 
     def split(own: BucketRange) -> tuple[np.ndarray, np.ndarray]:
@@ -61,12 +62,15 @@ def by_id(samples: Samples, ids: Any) -> tuple[np.ndarray, Buckets] | None:
     return np.concatenate(distinct), Buckets(keys, flip, bounds[None], bounds, moved)
 
 
-def _are_many_and_mixed(ids: np.ndarray) -> bool:
-    """By a sample. Where an id's rows follow each other, only the first misses the cache."""
+def _would_miss_the_cache(ids: np.ndarray) -> bool:
+    """Whether a sample shows many ids, spread widely, in rows that seldom repeat the last id."""
     rows = sample_rows(len(ids) - 1, _SAMPLED_ROWS)
     sample = ids[rows]
-    is_mixed = 2 * np.count_nonzero(sample == ids[rows + 1]) < len(rows)
-    return bool(is_mixed) and estimate_distinct(np.sort(sample)) >= _MANY_IDS
+    if np.count_nonzero(sample == ids[rows + 1]) > len(rows) // 4:
+        return False
+    sample.sort()
+    is_wide = sample.item(-1) - sample.item(0) >= _WIDE_SPAN
+    return is_wide and estimate_distinct(sample) >= _MANY_IDS
 
 
 def _gathered(values: Any, ranges: Buckets, own: BucketRange) -> np.ndarray:

@@ -1,5 +1,7 @@
 """Any container as a NumPy array, without a copy where none is needed."""
 
+from __future__ import annotations  # `inspect.signature` would look up what only mypy imports.
+
 import contextlib
 import operator
 import reprlib

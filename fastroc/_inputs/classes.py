@@ -91,9 +91,8 @@ def _rank_objects(few: np.ndarray, codes: np.ndarray, name: str) -> tuple[np.nda
     """`_rank_values` by Python's own order. Numbers come back in a numeric type."""
     objects = few.tolist()
     is_text = len(objects) >= FEW_TO_FACTORIZE and set(map(type, objects)) == {str}
-    if is_text and all(
-        map(operator.lt, objects, objects[1:], strict=False)
-    ):  # Their library has sorted them.
+    # Their library may have sorted them.
+    if is_text and all(map(operator.lt, objects, objects[1:], strict=False)):
         return few.astype(object), np.arange(len(few))
     try:
         objects, merged = factorize_objects(objects)

@@ -58,7 +58,7 @@ def all_between(values: In[Float], low: float, high: float) -> bool:
 
 @inner
 def _next_block(values: np.ndarray, start: int) -> int:
-    """Its start. Also prefetches a later one, as the processor would not soon enough."""
+    """Where the next block starts. Prefetches a later one, sooner than the processor would."""
     for offset in range(0, _BLOCK_BYTES, CACHE_LINE):
         prefetch(values, start + (_BYTES_AHEAD + offset) // item_size(values))
     return start + _BLOCK_BYTES // item_size(values)

@@ -32,7 +32,7 @@ from fastroc._kernels.windows import WINDOW
 CROWDED = 32 * WINDOW  # Up to this many keys are compared one window after another.
 COARSE_EDGES = MAX_COARSE_BINS + BURST
 
-_SPARSE_BITS = 3  # Up to this sparse, a bin for every value beats comparing within bins.
+SPARSE_BITS = 3  # Up to this sparse, a bin for every value beats comparing within bins.
 _MAX_LOG_BITS = MAX_BIN_BITS - 6  # Over the 64 doublings of a key, that is half of the most bins.
 _MAX_FINE_BINS = 1 << MAX_BIN_BITS
 _UINT16, _UINT32 = np.dtype(np.uint16), np.dtype(np.uint32)
@@ -51,7 +51,7 @@ ProbeArrays = tuple[Out[Key], Out[np.uint16], Out[np.uint32], Out[np.uint32]]
 
 def probe_workspace(keys: np.ndarray, rows: int, words: int) -> ProbeArrays[Any]:
     """For buckets of up to `rows` rows. Only crowded ones touch much of it."""
-    edges = _MAX_FINE_BINS if rows >= _MAX_FINE_BINS >> _SPARSE_BITS else rows << _SPARSE_BITS
+    edges = _MAX_FINE_BINS if rows >= _MAX_FINE_BINS >> SPARSE_BITS else rows << SPARSE_BITS
     return (
         np.empty(2 * (rows + BURST), keys.dtype),
         np.empty(rows, _UINT16),
@@ -66,7 +66,7 @@ def fine_bins(keys: np.ndarray, probes: np.ndarray) -> RadixBins:
     never_inline()
     bits = lesser(bit_length(len(keys) * 3 // 4 + len(probes) // 16), MAX_BIN_BITS)
     bins = bins_over(keys, probes, bits, 0)
-    if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << _SPARSE_BITS, _MAX_FINE_BINS):
+    if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << SPARSE_BITS, _MAX_FINE_BINS):
         return respaced(bins, keys[0], 0, 0)
     crowd, near = 0, type(keys[0])(bins.low + (1 << bins.shift) - 1)
     for row in range(len(keys)):

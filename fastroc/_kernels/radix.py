@@ -35,7 +35,8 @@ class RadixBins(NamedTuple):
     Two features of real scores would crowd a few such bins:
 
     - Floats of both signs leave a huge empty range of keys around zero. Keys therefore move `gap`
-      toward zero before the range is cut. `base` is where `low` then lies.
+      toward zero before the range is cut. It is 0 unless the range holds zero. `base` is where `low`
+      then lies.
     - Scores may grow ever denser toward one point, as saturated probabilities do toward 1.
       Unless `log_bits` is 0, each doubling of the distance from there adds `2**(log_bits - 1)`
       log-spaced bins. The point lies `centre` past `base`.
@@ -162,7 +163,7 @@ def place(
 ) -> None:
     """After `count_bins`, copy bin b's keys to `placed[edges[b]:edges[b + 1]]`, stably.
 
-    `payload`, unless None, goes to the same places in `moved`.
+    `payload[start:]`, unless None, goes to the same places in `moved`.
     """
     never_inline()
     cursors, batches = edges[1:], len(keys) // BATCH

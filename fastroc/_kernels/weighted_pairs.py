@@ -139,7 +139,7 @@ def _weigh_ranks(
         for row in range(len(keys)):
             earlier = edges[numbers[row]]
             ranks[row] = 2 * earlier + (earlier < edges[numbers[row] + 1])
-    else:
+    else:  # `probe`, with the later windows in a loop of their own so that the first unrolls.
         for row in range(len(keys)):
             start = edges[numbers[row]]
             ranks[row] = 2 * start + window_rank(placed, start, keys[row])
@@ -147,7 +147,7 @@ def _weigh_ranks(
             start = np.int64(edges[numbers[row]])
             while (start := start + WINDOW) < edges[numbers[row] + 1]:
                 more = window_rank(placed, start, keys[row])
-                ranks[row] = ranks[row] + (more & ~1) | more & 1
+                ranks[row] = (ranks[row] + (more & ~1)) | (more & 1)  # A tie counts once.
     for rank in range(len(by_rank)):
         by_rank[rank] = 0
     for row in range(len(keys)):

@@ -27,7 +27,7 @@ def _mask(builder: Any, lanes: Any) -> Any:
 def tally_window(typing_context: Any, keys: Any, start: Any, key: Any, lanes: Any) -> Any:
     """Add 1 to the lane of each lower key, and take 1 from that of each higher. Returns `WINDOW`.
 
-    The two together make the rank: 2 for each lower key, and 1 for each equal one.
+    The lanes' sum and the returned value add up to the rank: 2 for each lower key, and 1 for each equal one.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
@@ -60,7 +60,7 @@ def drain_lanes(typing_context: Any, lanes: Any, count: Any) -> Any:
 
 @intrinsic
 def count_through(typing_context: Any, keys: Any, start: Any, key: Any, _: Any) -> Any:
-    """The keys that are lower or equal."""
+    """The keys that are lower or equal. `probe` also passes lanes, which this does not need."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         [higher] = _compare(context, builder, keys, args, ">")

@@ -264,7 +264,8 @@ def split_groups(
     if named_columns(groups) is None:
         groups = as_array_or_encoded(groups, "groups")
         if found := by_id(samples, groups):
-            return samples, found[0], UNNAMED, found[1]
+            keys, buckets = found
+            return samples, keys, UNNAMED, buckets
     keys, codes, names = check_groups(groups, "groups", samples, sample_weight)
     return samples, keys, names, by_group(samples, samples.weights, codes, len(keys))
 

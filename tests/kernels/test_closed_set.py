@@ -274,7 +274,7 @@ def test_keys(rng, rows):
 
 
 def test_very_many_ids(rng):
-    y, s, ids = np.arange(MANY_ROWS) % 2, rng.random(MANY_ROWS), rng.permutation(MANY_ROWS)
+    y, s, ids = np.arange(MANY_ROWS) % 2, rng.random(MANY_ROWS), 3 * rng.permutation(MANY_ROWS)
     for id_kind, kind in itertools.product("iq", "fd"):
         fastroc.roc_auc_by_group(y, s.astype(kind), strided(ids.astype(id_kind)))
         fastroc.roc_auc_by_group(y, strided(s), ids.astype(id_kind), strided(s.astype(kind) + 1))

@@ -73,7 +73,7 @@ def test_a_bad_score_among_very_many_ids_is_named(rng):
     s = rng.random(n)
     s[12345] = np.nan
     with pytest.raises(ValueError, match=r"NaN.*12,?345"):
-        roc_auc_by_group(np.arange(n) % 2, s, rng.permutation(n))
+        roc_auc_by_group(np.arange(n) % 2, s, 3 * rng.permutation(n))
 
 
 @pytest.mark.parametrize("container", [list, pd.Series, pd.Categorical, pl.Series])
