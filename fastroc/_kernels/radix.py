@@ -35,8 +35,8 @@ class RadixBins(NamedTuple):
     Two features of real scores would crowd a few such bins:
 
     - Floats of both signs leave a huge empty range of keys around zero. Keys therefore move `gap`
-      toward zero before the range is cut. It is 0 unless the range holds zero. `base` is where `low`
-      then lies.
+      toward zero before the range is cut. It is 0 unless the range holds zero. `base` is where
+      `low` then lies.
     - Scores may grow ever denser toward one point, as saturated probabilities do toward 1.
       Unless `log_bits` is 0, each doubling of the distance from there adds `2**(log_bits - 1)`
       log-spaced bins. The point lies `centre` past `base`.

@@ -27,7 +27,8 @@ def _mask(builder: Any, lanes: Any) -> Any:
 def tally_window(typing_context: Any, keys: Any, start: Any, key: Any, lanes: Any) -> Any:
     """Add 1 to the lane of each lower key, and take 1 from that of each higher. Returns `WINDOW`.
 
-    The lanes' sum and the returned value add up to the rank: 2 for each lower key, and 1 for each equal one.
+    The lanes' sum and the returned value add up to the rank: 2 for each lower key, and 1 for each
+    equal one.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
