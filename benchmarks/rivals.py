@@ -300,13 +300,16 @@ def is_installed(library: str) -> bool:
     return importlib.util.find_spec(LIBRARIES[library].module.partition(".")[0]) is not None
 
 
-def prepare(task: str, library: str, data: Data) -> Callable[[], Any]:
-    """The call to time, with the import and the conversion of the data already done."""
-    module, container = LIBRARIES[library]
+def load(library: str) -> Any:
     if library == "torcheval":  # It needs a name that PyTorch 2.16 has made private.
         jit = importlib.import_module("torch.jit")
         vars(jit).setdefault("script", jit._script.script)
-    return partial(TASKS[task][library], importlib.import_module(module), container(data))
+    return importlib.import_module(LIBRARIES[library].module)
+
+
+def prepare(task: str, library: str, data: Data) -> Callable[[], Any]:
+    """The call to time, with the import and the conversion of the data already done."""
+    return partial(TASKS[task][library], load(library), LIBRARIES[library].container(data))
 
 
 def reference(task: str, data: Data) -> np.ndarray:

@@ -186,8 +186,8 @@ def median_seconds(call: Callable[[], Any], budget: float) -> float:
 
 def peer_call(task: str, library: str, d: Data, expected: np.ndarray) -> tuple[float, Any]:
     """The time of a first call, and the call: on the input as it is, or else converted."""
-    module, convert = rivals.LIBRARIES[library]
-    call = partial(rivals.TASKS[task][library], import_module(module))
+    convert = rivals.LIBRARIES[library].container
+    call = partial(rivals.TASKS[task][library], rivals.load(library))
     for attempt in (lambda: call(d), lambda: call(convert(as_numpy(d)))):
         try:
             result, seconds = clock(attempt)
