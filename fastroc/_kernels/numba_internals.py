@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import binding as llvm
+from llvmlite import ir
 from numba import _dynfunc, types
 from numba.core import codegen, compiler, registry
 from numba.core.compiler_lock import global_compiler_lock as compiler_lock
@@ -41,6 +42,17 @@ class _UnoptimisedLibrary(codegen.CPUCodeLibrary):
             else:
                 module.link_in(library._get_module_for_linking(), preserve=True)
         return module
+
+
+class _WrapperLibrary(_UnoptimisedLibrary):
+    """The wrapper only unpacks arguments, so optimising it would gain nothing."""
+
+    def add_ir_module(self, module: ir.Module) -> None:
+        for function in module.functions:  # On parsed IR, llvmlite 0.46 would misplace these.
+            if not function.is_declaration:
+                function.attributes.add("noinline")
+                function.attributes.add("optnone")
+        super().add_ir_module(module)
 
 
 class _StopAtIR(compiler.Compiler):
@@ -95,7 +107,7 @@ class Function(registry.CPUDispatcher):
         self.compile(signature)
         result = self.overloads[signature]
         context, description = result.target_context, result.fndesc
-        library = _UnoptimisedLibrary(context.codegen(), description.qualname)
+        library = _WrapperLibrary(context.codegen(), description.qualname)
         with context.push_code_library(library):
             context.create_cpython_wrapper(
                 library, description, result.environment, result.call_helper, release_gil=True
@@ -111,10 +123,6 @@ class Function(registry.CPUDispatcher):
                 value.name = exports[value.name]
             elif not value.is_declaration:
                 value.linkage = "internal"
-        # The wrapper only unpacks arguments, so optimising it would gain nothing.
-        module.get_function(description.llvm_func_name).add_function_attribute("noinline")
-        for mark in ("noinline", "optnone"):
-            module.get_function(machine_code.ENTRY).add_function_attribute(mark)
         return module
 
     def load(self, code: bytes) -> Any:
@@ -126,7 +134,7 @@ class Function(registry.CPUDispatcher):
 
 def _check_hooks() -> None:
     """An override that Numba no longer calls would go unnoticed until a kernel ran."""
-    for own in (_UnoptimisedLibrary, _StopAtIR, Function):
+    for own in (_UnoptimisedLibrary, _WrapperLibrary, _StopAtIR, Function):
         for name, member in vars(own).items():
             if callable(member) and name not in ("lower", "load", "_with_callees"):
                 getattr(own.__base__, name)
