@@ -251,7 +251,6 @@ def scatter_batch(
                 values, start, room = cgutils.unpack_tuple(builder, move)
                 for lane, place in zip(lanes, places, strict=True):
                     value = builder.load(at(source, values, builder.add(start, lane)))
-                    value = context.cast(builder, value, source.dtype, target.dtype)
                     builder.store(value, at(target, room, place))
 
     return types.void(cursors, numbers, types.int64, keys, payload), generate

@@ -109,6 +109,7 @@ def _weigh(
     place_padded(few, numbers, edges, placed)
     few_by_rank, many_by_rank = sums[0, : 2 * len(few) + 2], sums[1, : 2 * len(few) + 2]
     _weigh_ranks(few, few_weights, bins, fullest, work, few_by_rank)
+    number_bins(many, bins, numbers)
     _weigh_ranks(many, many_weights, bins, fullest, work, many_by_rank)
     lower = higher = few_before = many_before = 0.0
     for rank in range(len(few) + 1):
@@ -130,11 +131,13 @@ def _weigh_ranks(
     work: ProbeWorkspace,
     by_rank: np.ndarray,
 ) -> None:
-    """Sum the weights by rank: twice the placed keys that are lower, and 1 more if any is equal."""
+    """Sum the weights by rank: twice the placed keys that are lower, and 1 more if any is equal.
+
+    `work.numbers` must hold the bins of these keys.
+    """
     never_inline()
     numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
     ranks = work.words
-    number_bins(keys, bins, numbers)
     if bins.shift == 0:  # Each bin is one value.
         for row in range(len(keys)):
             earlier = edges[numbers[row]]
