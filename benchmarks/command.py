@@ -29,6 +29,8 @@ SCRIPT = """
 import json, sys, pandas as pd
 from sklearn.metrics import average_precision_score, roc_auc_score
 y, p = (column for _, column in pd.read_parquet(sys.argv[1], columns=["y", "p"]).items())
+if sys.argv[2:]:
+    p = p.astype(sys.argv[2])
 model = {"roc_auc": roc_auc_score(y, p), "average_precision": average_precision_score(y, p)}
 print(json.dumps({"models": [model]}))
 """
@@ -71,8 +73,10 @@ def against_script(path: str, rows: int, dtype: str, repeats: int) -> None:
     command(path)  # Compiles the kernels, if they are not cached yet.
     turns = [(command(path), measure("-c", SCRIPT, path)) for _ in range(repeats)]
     ours, theirs = (min(runs, key=lambda run: run.seconds) for runs in zip(*turns, strict=True))
-    for key, expected in theirs.model.items():
-        if not math.isclose(ours.model[key], expected, abs_tol=1e-6):  # The script may use float32.
+    # scikit-learn divides in the scores' own type, so narrower ones get an untimed run in float64.
+    exact = theirs if dtype == "float64" else measure("-c", SCRIPT, path, "float64")
+    for key, expected in exact.model.items():
+        if not math.isclose(ours.model[key], expected, abs_tol=1e-9):
             sys.exit(f"The results differ: {key} is {ours.model[key]}, not {expected}.")
     print(f"{rows:,} rows of {dtype}: {theirs.seconds / ours.seconds:.1f} times as fast")
     show("pandas and scikit-learn", theirs)
