@@ -6,7 +6,7 @@ Areas are NaN where undefined. A route that may not apply returns None.
 import numpy as np
 
 from fastroc._engine import within
-from fastroc._engine.buckets import by_score, sample_keys
+from fastroc._engine.buckets import by_score, sample_keys, sample_rows
 from fastroc._engine.counts import (
     ChunkedCounts,
     Counts,
@@ -32,6 +32,7 @@ _ROWS_PER_DISTINCT, _MOST_DISTINCT = 64, 1 << 14
 # Keys are dense if they fill much of their range. Probing them for an area is quick too.
 _ROWS_PER_DENSE_DISTINCT = 1024
 _FEWEST_ENTRY_BITS, _MOST_ENTRY_BITS, _SPARE_BITS = 12, 17, 3
+_SAMPLED_LABELS, _IMBALANCED_SHARE = 512, 1 / 6
 _INT64: np.dtype = np.dtype(np.int64)
 _FLOAT64: np.dtype = np.dtype(np.float64)
 
@@ -45,7 +46,9 @@ def roc_auc(samples: Samples) -> float:
     sample = sample_keys(samples.scores)
     if counts := _counts_without_sort(samples, sample, for_area=True):
         return roc_auc_of(counts)
-    buckets = by_score(samples, samples.weights, sample)
+    # Weighted probing holds only the smaller class.
+    wide = samples.weights is not None and sample is not None and _is_imbalanced(samples.positive)
+    buckets = by_score(samples, samples.weights, sample, wide=wide)
     if samples.weights is not None:
         negatives, positives, aucs = within.weighted_aucs(buckets).T
         return (
@@ -90,6 +93,12 @@ def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
     """The counts, and for each row the uint32 index of its score among their thresholds."""
     ordered = Ordered(samples, numbered=True)
     return ordered.counts(), ordered.ranks()
+
+
+def _is_imbalanced(positive: np.ndarray) -> bool:
+    sampled = positive[sample_rows(len(positive), _SAMPLED_LABELS)]
+    share = np.count_nonzero(sampled) / len(sampled)
+    return bool(min(share, 1 - share) < _IMBALANCED_SHARE)
 
 
 def _auc_of_few(positive: np.ndarray, scores: np.ndarray) -> float:

@@ -21,7 +21,7 @@ CHUNK_ROWS = 1 << 16
 _ROWS_PER_BUCKET_BITS = 11
 _BYTES_PER_BUCKET_BITS = 17
 _ROWS_A_BUCKET_IN_A_CHUNK = 2 * BURST
-_USUAL_BUCKET_BITS, _MAX_BUCKET_BITS = 10, 13
+_USUAL_BUCKET_BITS, _MAX_BUCKET_BITS, _WIDENING_BITS = 10, 13, 2
 
 _SAMPLED_SCORES = 1024
 _SAMPLE_OUTLIERS = 3
@@ -103,16 +103,22 @@ def sample_keys(scores: np.ndarray) -> np.ndarray | None:
     if len(scores) <= SINGLE_BUCKET_ROWS:
         return None
     keys, flip = score_bits(scores[sample_rows(len(scores), _SAMPLED_SCORES)])
-    make_keys(keys, flip)
+    if not make_keys(keys, flip):
+        refuse_scores(scores)
     keys.sort()
     return keys
 
 
-def by_score(samples: Samples, payload: np.ndarray | None, sample: np.ndarray | None) -> Buckets:
-    """Buckets of falling scores. Ties share a bucket, and the threads do not change the layout."""
+def by_score(
+    samples: Samples, payload: np.ndarray | None, sample: np.ndarray | None, *, wide: bool = False
+) -> Buckets:
+    """Buckets of falling scores. Ties share a bucket, and the threads do not change the layout.
+
+    `wide` ones are fewer and quicker to fill, for work that keeps little of each in the cache.
+    """
     scores, rows = samples.scores, len(samples.scores)
     if sample is not None:
-        bins, ties = _sample_bins(sample, rows)
+        bins, ties = _sample_bins(sample, rows, wide)
         count = bins.size + 2 * len(ties)
         buckets = _partition(samples, payload, count, None, bins, ties)
         if len(ties) == 0:
@@ -156,7 +162,7 @@ def as_bits(payload: np.ndarray | None) -> Any:
     return None if payload is None else payload.view(_PAYLOAD_BITS[payload.itemsize])
 
 
-def _sample_bins(keys: np.ndarray, rows: int) -> tuple[RadixBins, np.ndarray]:
+def _sample_bins(keys: np.ndarray, rows: int, wide: bool) -> tuple[RadixBins, np.ndarray]:
     """Bins that suit a sample of the scores, and the rising keys of its large ties.
 
     A poor sample costs time, never exactness.
@@ -172,7 +178,7 @@ def _sample_bins(keys: np.ndarray, rows: int) -> tuple[RadixBins, np.ndarray]:
     # More than the usual buckets slow the partition, so they come only to keep each in the cache.
     bits = min(rows.bit_length() - _ROWS_PER_BUCKET_BITS, _USUAL_BUCKET_BITS)
     bits = max(bits, (rows * keys.itemsize).bit_length() - _BYTES_PER_BUCKET_BITS)
-    bits = min(bits, _MAX_BUCKET_BITS)
+    bits = min(bits - _WIDENING_BITS * wide, _MAX_BUCKET_BITS)
     bins = bins_over(keys, keys[:0], bits, 0)
     # A tenth of the scores within one bin's width: the highest saturate, or others cluster.
     tenth = max(len(keys) // 10, 1)

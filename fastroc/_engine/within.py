@@ -11,7 +11,7 @@ from fastroc._engine.ordered import room_for_rows, sort_range
 from fastroc._kernels import pairs, sweep
 from fastroc._kernels.areas import precision_word_sums, weighted_precision_sums
 from fastroc._kernels.precisions import precision_workspace, probe_precisions
-from fastroc._kernels.weighted_pairs import TOO_CROWDED, weigh_pairs, weight_workspace
+from fastroc._kernels.weighted_pairs import MUST_SORT, weigh_pairs, weight_workspace
 from fastroc._threads import part_count
 
 
@@ -46,14 +46,19 @@ def weighted_aucs(buckets: Buckets) -> np.ndarray:
             found[0] = *_range_weights(buckets, own), 0.5
             return
         work = weight_workspace(keys, weights, own.largest)
-        weigh_pairs(keys, weights, buckets.pieces, own.first, *work, found)
+        weigh_pairs(keys, weights, buckets.pieces, own.first, own.bounds, *work, found)
+
+    def sort_the_rest(own: BucketRange) -> None:
+        found = results[own.first : own.end]
         # Only these are replaced. A result must not depend on its range, and so on the threads.
-        if np.count_nonzero(crowded := found[:, 2] == TOO_CROWDED):
+        if np.count_nonzero(left := found[:, 2] == MUST_SORT):
             swept = np.empty_like(found)
             _sort_and_sweep(buckets, own, sweep.weighted_aucs, swept)
-            found[crowded] = swept[crowded]
+            found[left] = swept[left]
 
-    buckets.map_ranges(measure)
+    buckets.map_ranges(measure, part_count(buckets.bounds.item(-1)))
+    if np.count_nonzero(results[:, 2] == MUST_SORT):
+        buckets.map_ranges(sort_the_rest)
     return results
 
 

@@ -21,19 +21,21 @@ def mark_ones(labels: In[Label], is_one: Out[np.bool_]) -> int:
     `SAW_OTHER`, which stands for a mix of 0 and -1 too, may leave `is_one` unfinished.
     """
     own = labels.dtype.type
-    negative, flag, start, seen = own(0), SAW_ZERO, 0, False
+    negative, flag, start = own(0), SAW_ZERO, 0
     while start < len(labels):
         block, marks, stray = labels[start : _next_block(labels, start)], is_one[start:], False
         for row in range(len(block)):
             marks[row] = block[row] == own(1)
-            seen |= block[row] != own(1)
             stray |= (block[row] != own(1)) & (block[row] != negative)
         start += len(block)
         if stray:
             if flag == SAW_MINUS_ONE or own(-1) > 0:
                 return SAW_OTHER
             negative, flag, start = own(-1), SAW_MINUS_ONE, 0
-    return flag if seen else 0
+    for row in range(len(labels)):
+        if not is_one[row]:
+            return flag
+    return 0
 
 
 @kernel

@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import bit_length, bits_of_float, greater, type_max
+from fastroc._kernels.intrinsics import (
+    bit_length,
+    bits_of_float,
+    greater,
+    item_size,
+    never_inline,
+    type_max,
+)
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import In, Key, Out
 
@@ -42,17 +49,28 @@ def are_finite(magnitude: int, flip: int, width: int) -> bool:
 @kernel
 def make_keys(bits: Out[Key], flip: int) -> bool:
     """Turn scores into keys in place, and tell whether all were finite."""
-    return copy_keys(bits, flip, bits)
-
-
-@inner
-def copy_keys(bits: np.ndarray, flip: int, keys: np.ndarray) -> bool:
-    """Write the keys of these scores, and tell whether all were finite."""
     largest = bits.dtype.type(0)
     for row in range(len(bits)):
         largest = greater(largest, bits[row] & type_max(largest))
-        keys[row] = key_of(bits[row], flip)
+        bits[row] = key_of(bits[row], flip)
     return are_finite(np.int64(largest), flip, bits.itemsize)
+
+
+@inner
+def copy_keys(bits: np.ndarray, flip: int, keys: np.ndarray) -> None:
+    for row in range(len(bits)):
+        keys[row] = key_of(bits[row], 0)
+    for row in range(len(bits) if flip else 0):  # A choice within one loop would vectorise badly.
+        keys[row] = key_of(bits[row], flip)
+
+
+@inner
+def are_of_finite_scores(keys: np.ndarray, flip: int) -> bool:
+    never_inline()
+    row = 0
+    while row < len(keys) and are_finite(abs(np.int64(keys[row])), flip, item_size(keys)):
+        row += 1
+    return row == len(keys)
 
 
 @inner

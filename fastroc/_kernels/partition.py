@@ -22,7 +22,7 @@ from fastroc._kernels.intrinsics import (
     without_gaps,
 )
 from fastroc._kernels.jit import inner, kernel
-from fastroc._kernels.keys import copy_keys, make_keys
+from fastroc._kernels.keys import are_of_finite_scores, copy_keys, make_keys
 from fastroc._kernels.radix import RadixBins, number_bins, place
 from fastroc._kernels.signatures import In, In2D, Key, Out, Out2D, Payload, Strided, Strided2D
 
@@ -71,7 +71,8 @@ def split_by_score(
     """Fill the zeroed `pieces`, a chunk of `len(slots)` rows each. Tells if all are finite.
 
     These rows go to `keys` from `first_row` on. Each key in `ties` cuts its bin into three buckets,
-    and has the middle one to itself.
+    and has the middle one to itself. `bins` and `ties` must come from finite scores, so that any
+    other lands in the first or the last bucket.
     """
     spare, finite, block_rows = stack_array(bits.dtype), True, _BLOCK_BYTES // item_size(keys)
     for chunk in range(len(pieces)):
@@ -81,12 +82,14 @@ def split_by_score(
             first, end = start + offset, lesser(offset + block_rows, rows)
             _prefetch_block(bits, positive, payload, first, keys, moved, first_row + first)
             own_keys, own_slots = chunk_keys[offset:end], slots[offset:end]
-            finite &= copy_keys(without_gaps(bits[first : start + end], spare), flip, own_keys)
+            copy_keys(without_gaps(bits[first : start + end], spare), flip, own_keys)
             _find_slots(own_keys, positive[first:], bins, ties, own_slots)
             for row in range(len(own_slots)):
                 cursors[own_slots[row]] += 1
         _start_pieces(pieces[chunk], first_row + start)
         place(chunk_keys[:rows], slots, pieces[chunk], keys, payload, start, moved)
+        finite &= are_of_finite_scores(keys[pieces[chunk, 0] : pieces[chunk, 2]], flip)
+        finite &= are_of_finite_scores(keys[pieces[chunk, -3] : pieces[chunk, -1]], flip)
     return finite
 
 
@@ -202,18 +205,23 @@ def _scatter(
 @inner
 def gather(values: np.ndarray, pieces: np.ndarray, bucket: int, out: np.ndarray) -> tuple[int, int]:
     """Copy a bucket's negatives and then its positives to `out`. Returns where each class ends."""
+    negatives = gather_slot(values, pieces, 2 * bucket, out)
+    return negatives, negatives + gather_slot(values, pieces, 2 * bucket + 1, out[negatives:])
+
+
+@inner
+def gather_slot(values: np.ndarray, pieces: np.ndarray, slot: int, out: np.ndarray) -> int:
+    """Copy the slot's pieces to `out`, and return how many rows they have."""
     never_inline()
-    negatives = rows = 0
-    for slot in range(2 * bucket, 2 * bucket + 2):
-        negatives = rows
-        for chunk in range(len(pieces)):
-            start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
-            burst = start
-            while burst < stop:
-                copy_burst(values, burst, out, rows + burst - start)
-                burst += BURST
-            rows += stop - start
-    return negatives, rows
+    rows = 0
+    for chunk in range(len(pieces)):
+        start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
+        burst = start
+        while burst < stop:
+            copy_burst(values, burst, out, rows + burst - start)
+            burst += BURST
+        rows += stop - start
+    return rows
 
 
 @kernel

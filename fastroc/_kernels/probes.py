@@ -34,7 +34,7 @@ COARSE_EDGES = MAX_COARSE_BINS + BURST
 
 SPARSE_BITS = 3  # Up to this sparse, a bin for every value beats comparing within bins.
 _MAX_LOG_BITS = MAX_BIN_BITS - 6  # Over the 64 doublings of a key, that is half of the most bins.
-_MAX_FINE_BINS = 1 << MAX_BIN_BITS
+MAX_FINE_BINS = 1 << MAX_BIN_BITS
 _UINT16, _UINT32 = np.dtype(np.uint16), np.dtype(np.uint32)
 
 
@@ -51,7 +51,7 @@ ProbeArrays = tuple[Out[Key], Out[np.uint16], Out[np.uint32], Out[np.uint32]]
 
 def probe_workspace(keys: np.ndarray, rows: int, words: int) -> ProbeArrays[Any]:
     """For buckets of up to `rows` rows. Only crowded ones touch much of it."""
-    edges = _MAX_FINE_BINS if rows >= _MAX_FINE_BINS >> SPARSE_BITS else rows << SPARSE_BITS
+    edges = MAX_FINE_BINS if rows >= MAX_FINE_BINS >> SPARSE_BITS else rows << SPARSE_BITS
     return (
         np.empty(2 * (rows + BURST), keys.dtype),
         np.empty(rows, _UINT16),
@@ -61,12 +61,12 @@ def probe_workspace(keys: np.ndarray, rows: int, words: int) -> ProbeArrays[Any]
 
 
 @inner
-def fine_bins(keys: np.ndarray, probes: np.ndarray) -> RadixBins:
+def fine_bins(keys: np.ndarray, more_keys: np.ndarray, probes: int) -> RadixBins:
     """A bin for each value if that is not too sparse, or else for one or two of the `keys`."""
     never_inline()
-    bits = lesser(bit_length(len(keys) * 3 // 4 + len(probes) // 16), MAX_BIN_BITS)
-    bins = bins_over(keys, probes, bits, 0)
-    if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << SPARSE_BITS, _MAX_FINE_BINS):
+    bits = lesser(bit_length(len(keys) * 3 // 4 + probes // 16), MAX_BIN_BITS)
+    bins = bins_over(keys, more_keys, bits, 0)
+    if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << SPARSE_BITS, MAX_FINE_BINS):
         return respaced(bins, keys[0], 0, 0)
     crowd, near = 0, type(keys[0])(bins.low + (1 << bins.shift) - 1)
     for row in range(len(keys)):

@@ -1,19 +1,30 @@
 """The weighted AUC of each bucket, without finishing a sort: the larger class probes the smaller.
 
-The weight of the pairs that go each way is summed on its own. No sum then cancels, and a perfect
-ranking has an area of exactly 1.
+A key's rank among the smaller class (`few`) is 2 for each lower key and 1 for each equal one. Each
+rank has a credit: the share of the pairs with `few` that the positive wins. The AUC is the mean
+credit of the larger class. No sum cancels, and a perfect ranking has an area of exactly 1.
 """
 
 from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.areas import scale_to_one
-from fastroc._kernels.intrinsics import BURST, add_to_sum, never_inline
+from fastroc._kernels.intrinsics import (
+    BURST,
+    CACHE_LINE,
+    LANES,
+    always_inline,
+    item_size,
+    lesser,
+    never_inline,
+    prefetch,
+    type_max,
+)
 from fastroc._kernels.jit import inner, kernel
-from fastroc._kernels.partition import gather
+from fastroc._kernels.partition import gather_slot
 from fastroc._kernels.probes import (
     CROWDED,
+    MAX_FINE_BINS,
     ProbeArrays,
     ProbeWorkspace,
     can_probe,
@@ -23,17 +34,21 @@ from fastroc._kernels.probes import (
 )
 from fastroc._kernels.radix import RadixBins, count_bins, number_bins
 from fastroc._kernels.signatures import Float, In, In2D, Key, Out, Out2D
-from fastroc._kernels.windows import WINDOW, window_rank
+from fastroc._kernels.sweep import sum_slots
+from fastroc._kernels.windows import RANKED_BYTES, WINDOW, half_ranks
 
-TOO_CROWDED = -1.0  # in place of an AUC
+MUST_SORT = -1.0  # in place of an AUC
+
+_LIGHTEST_CLASS = 1e-280  # Below this, a weight times its credit may lose digits.
+_CHUNKS_AHEAD = 2
 
 
 def weight_workspace(
     keys: np.ndarray, weights: np.ndarray, rows: int
 ) -> tuple[ProbeArrays[Any], np.ndarray, np.ndarray]:
-    """The words are ranks. The rest holds a bucket's weights, and each class's weight by rank."""
-    arrays = probe_workspace(keys, rows, rows)
-    return arrays, np.empty(rows + BURST, weights.dtype), np.empty((2, rows + 2))
+    """The words are the ranks of `few`. The rest holds its weights, and the credit of each rank."""
+    arrays = probe_workspace(keys, rows + LANES, rows)
+    return arrays, np.empty(rows // 2 + BURST, weights.dtype), np.empty(rows + 1 + WINDOW)
 
 
 @kernel
@@ -42,116 +57,127 @@ def weigh_pairs(
     all_weights: In[Float],
     pieces: In2D[np.uint32],
     first: int,
+    bounds: In[np.uint32],
     arrays: ProbeArrays[Key],
     weights: Out[Float],
-    sums: Out2D[np.float64],
+    credits: Out[np.float64],
     results: Out2D[np.float64],
 ) -> None:
-    """`sweep.weighted_aucs` of the buckets from `first` on. An AUC may be `TOO_CROWDED`."""
+    """`sweep.weighted_aucs` of the buckets from `first` on. An AUC may be `MUST_SORT`."""
     work = ProbeWorkspace(*arrays)
+    placed, ranks = work.keys[len(work.keys) >> 1 :], work.words
     for bucket in range(len(results)):
-        middle, stop = gather(all_keys, pieces, first + bucket, work.keys)
-        gather(all_weights, pieces, first + bucket, weights)
-        negatives, positives = _total(weights[:middle]), _total(weights[middle:stop])
-        area, fewer_positives = np.nan, stop - middle <= middle
-        if 0 < middle < stop:
-            few = slice(middle, stop) if fewer_positives else slice(0, middle)
-            many = slice(0, middle) if fewer_positives else slice(middle, stop)
-            few_scale = scale_to_one(positives if fewer_positives else negatives)
-            many_scale = scale_to_one(negatives if fewer_positives else positives)
-            lower, higher = _weigh(
-                work.keys[few],
-                weights[few],
-                few_scale,
-                work.keys[many],
-                weights[many],
-                many_scale,
-                work,
-                sums,
-            )
-            area = TOO_CROWDED
-            if lower + higher > 0:
-                area = (lower if fewer_positives else higher) / (lower + higher)
-        results[bucket, 0], results[bucket, 1], results[bucket, 2] = negatives, positives, area
+        start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
+        slot, found = 2 * (first + bucket), results[bucket]
+        few_class = np.int64(stop - middle <= middle - start)
+        few = work.keys[: gather_slot(all_keys, pieces, slot + few_class, work.keys)]
+        if len(few) == 0:
+            sum_slots(all_weights, pieces, slot, found[:2])
+            found[2] = np.nan
+            continue
+        found[2] = MUST_SORT
+        bins = fine_bins(few, few[:0], stop - start - len(few))
+        is_dense = _can_be_dense(few, bins)
+        if is_dense:  # A bin for each value, and one for all beyond each end.
+            bins = RadixBins(bins.low - 1, bins.high + 1, 0, bins.low - 1, 0, 0, 0, bins.size + 2)
+        elif not can_probe(few, bins):
+            continue
+        if count_bins(few, bins, work.numbers, work.edges) > CROWDED and not is_dense:
+            continue
+        place_padded(few, work.numbers, work.edges, placed)
+        _find_ranks(few, is_dense, work)
+        gather_slot(all_weights, pieces, slot + few_class, weights)
+        for rank in range(2 * len(few)):
+            credits[rank] = 0
+        for row in range(len(few)):
+            credits[ranks[row]] += weights[row]
+        found[few_class] = _make_credits(credits, 2 * len(few), few_class)
+        won, total = _add_credits(
+            all_keys, all_weights, pieces, slot + 1 - few_class, bins, is_dense, work, credits
+        )
+        if total >= _LIGHTEST_CLASS:
+            found[1 - few_class], found[2] = total, won / total
 
 
 @inner
-def _total(weights: np.ndarray) -> float:
+def _can_be_dense(keys: np.ndarray, bins: RadixBins) -> bool:
+    greatest = type_max(keys[0])
+    has_room = (bins.low >= -greatest) & (bins.high < greatest) & (bins.size + 2 <= MAX_FINE_BINS)
+    return has_room & (bins.high - bins.low == bins.size - 1)
+
+
+@inner
+def _find_ranks(keys: np.ndarray, is_dense: bool, work: ProbeWorkspace) -> None:
+    """Put them in `work.words`. `work.numbers` must hold the bins of these keys."""
+    always_inline()
+    numbers, edges, ranks = work.numbers, work.edges, work.words
+    placed = work.keys[len(work.keys) >> 1 :]
+    if is_dense:
+        for row in range(len(keys)):
+            ranks[row] = edges[numbers[row]] + edges[numbers[row] + 1]
+        return
+    for row in range(len(keys)):
+        start, stop = np.int64(edges[numbers[row]]), edges[numbers[row] + 1]
+        rank = 2 * start + half_ranks(placed, start, keys[row])
+        while (start := start + RANKED_BYTES // item_size(keys)) < stop:
+            rank += half_ranks(placed, start, keys[row])
+        ranks[row] = rank
+
+
+@inner
+def _make_credits(by_rank: np.ndarray, top: int, few_class: int) -> float:
+    """Turn the weight of each rank up to `top` into its credit. Returns all of that weight."""
     never_inline()
-    total = 0.0
-    for row in range(len(weights)):
-        total = add_to_sum(total, weights[row])
-    return total
+    # Keys rise as scores fall: a positive wins against the negatives of higher rank.
+    rank, step, before = (0, 1, 0.0) if few_class else (top, -1, 0.0)
+    by_rank[top] = 0
+    for _ in range(top // 2):
+        near, far = np.uint64(rank), np.uint64(rank + step)
+        between, through = before + by_rank[near], before + (by_rank[near] + by_rank[far])
+        by_rank[near], by_rank[far] = before + between, between + through
+        rank, before = rank + 2 * step, through
+    by_rank[rank] = 2 * before
+    for rank in range(top + 1):
+        by_rank[rank] /= 2 * before
+    for rank in range(top, top + WINDOW):  # The greatest key is equal to the padding.
+        by_rank[rank + 1] = by_rank[rank]
+    return before
 
 
 @inner
-def _weigh(
-    few: np.ndarray,
-    few_weights: np.ndarray,
-    few_scale: float,
-    many: np.ndarray,
-    many_weights: np.ndarray,
-    many_scale: float,
-    work: ProbeWorkspace,
-    sums: np.ndarray,
-) -> tuple[Any, Any]:
-    """The weight of the pairs in which the key from `few` is the lower, and the higher.
-
-    A tie counts half to each. Both are 0 if the bins are too crowded.
-    """
-    numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
-    bins = fine_bins(few, many)
-    if bins.size == 1:
-        return 1.0, 1.0
-    fullest = count_bins(few, bins, numbers, edges)
-    if not can_probe(few, bins) or (bins.shift and fullest > CROWDED):
-        return 0.0, 0.0
-    place_padded(few, numbers, edges, placed)
-    few_by_rank, many_by_rank = sums[0, : 2 * len(few) + 2], sums[1, : 2 * len(few) + 2]
-    _weigh_ranks(few, few_weights, bins, fullest, work, few_by_rank)
-    number_bins(many, bins, numbers)
-    _weigh_ranks(many, many_weights, bins, fullest, work, many_by_rank)
-    lower = higher = few_before = many_before = 0.0
-    for rank in range(len(few) + 1):
-        own = few_by_rank[2 * rank + 1] * few_scale
-        between, tied = many_by_rank[2 * rank] * many_scale, many_by_rank[2 * rank + 1] * many_scale
-        both, half = between + tied, own * tied / 2
-        lower += both * few_before + half
-        higher += own * (many_before + between) + half
-        few_before, many_before = few_before + own, many_before + both
-    return lower, higher
-
-
-@inner
-def _weigh_ranks(
+def _add_credits(
     keys: np.ndarray,
     weights: np.ndarray,
+    pieces: np.ndarray,
+    slot: int,
     bins: RadixBins,
-    fullest: int,
+    is_dense: bool,
     work: ProbeWorkspace,
-    by_rank: np.ndarray,
-) -> None:
-    """Sum the weights by rank: twice the placed keys that are lower, and 1 more if any is equal.
-
-    `work.numbers` must hold the bins of these keys.
-    """
+    credits: np.ndarray,
+) -> tuple[float, float]:
+    """The slot's weight times credit, and its weight. Its pieces are read where they lie."""
     never_inline()
-    numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
-    ranks = work.words
-    if bins.shift == 0:  # Each bin is one value.
-        for row in range(len(keys)):
-            earlier = edges[numbers[row]]
-            ranks[row] = 2 * earlier + (earlier < edges[numbers[row] + 1])
-    else:  # `probe`, with the later windows in a loop of their own so that the first unrolls.
-        for row in range(len(keys)):
-            start = edges[numbers[row]]
-            ranks[row] = 2 * start + window_rank(placed, start, keys[row])
-        for row in range(len(keys) if fullest > WINDOW else 0):
-            start = np.int64(edges[numbers[row]])
-            while (start := start + WINDOW) < edges[numbers[row] + 1]:
-                more = window_rank(placed, start, keys[row])
-                ranks[row] = (ranks[row] + (more & ~1)) | (more & 1)  # A tie counts once.
-    for rank in range(len(by_rank)):
-        by_rank[rank] = 0
-    for row in range(len(keys)):
-        by_rank[ranks[row]] += weights[row]
+    won = total = next_won = next_total = 0.0
+    for chunk in range(len(pieces)):
+        later = pieces[lesser(chunk + _CHUNKS_AHEAD, len(pieces) - 1)]
+        _prefetch_rows(keys, later[slot], later[slot + 1])
+        _prefetch_rows(weights, later[slot], later[slot + 1])
+        own = slice(pieces[chunk, slot], pieces[chunk, slot + 1])
+        own_keys, own_weights = keys[own], weights[own]
+        whole_vectors = (len(own_keys) + LANES - 1) & -LANES
+        number_bins(keys[own.start : own.start + whole_vectors], bins, work.numbers)
+        _find_ranks(own_keys, is_dense, work)
+        # Two sums take turns. Vector lanes would depend on where pieces end, and so on the threads.
+        for row in range(len(own_keys)):
+            won, next_won = next_won, won + own_weights[row] * credits[work.words[row]]
+            total, next_total = next_total, total + own_weights[row]
+    return won + next_won, total + next_total
+
+
+@inner
+def _prefetch_rows(values: np.ndarray, start: Any, stop: Any) -> None:
+    line_rows = CACHE_LINE // item_size(values)
+    row, end = np.int64(start) - line_rows, lesser(np.int64(stop), start + 32 * line_rows)
+    while row < end:
+        prefetch(values, row)
+        row += line_rows

@@ -6,17 +6,20 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
-from fastroc._kernels.intrinsics import intrinsic, repeat, vector_at
+from fastroc._kernels.intrinsics import intrinsic, repeat, shuffle, vector_at
 
 WINDOW = 8
+RANKED_BYTES = 32  # A rank that is spread over two registers is slow to read.
 
 _INT64 = ir.IntType(64)
 
 
-def _compare(context: Any, builder: Any, kind: Any, args: Any, *tests: str) -> list[Any]:
+def _compare(
+    context: Any, builder: Any, kind: Any, args: Any, *tests: str, lanes: int = WINDOW
+) -> list[Any]:
     """For each test, the lanes in which it holds. `args` begin with keys, start and key."""
-    window = builder.load(vector_at(context, builder, kind, args[0], args[1], WINDOW), align=1)
-    return [builder.icmp_signed(test, window, repeat(builder, args[2], WINDOW)) for test in tests]
+    window = builder.load(vector_at(context, builder, kind, args[0], args[1], lanes), align=1)
+    return [builder.icmp_signed(test, window, repeat(builder, args[2], lanes)) for test in tests]
 
 
 def _mask(builder: Any, lanes: Any) -> Any:
@@ -71,13 +74,20 @@ def count_through(typing_context: Any, keys: Any, start: Any, key: Any, _: Any) 
 
 
 @intrinsic
-def window_rank(typing_context: Any, keys: Any, start: Any, key: Any) -> Any:
-    """Twice the keys that are lower, and 1 more if any is equal."""
+def half_ranks(typing_context: Any, keys: Any, start: Any, key: Any) -> Any:
+    """2 for each lower key and 1 for each equal one, in a window of `RANKED_BYTES`."""
+    words = RANKED_BYTES // 4
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        tests = _compare(context, builder, keys, args, "<", "==")
-        lower, equal = (_mask(builder, lanes) for lanes in tests)
-        is_tied = builder.zext(builder.icmp_unsigned("!=", equal, _INT64(0)), _INT64)
-        return builder.add(builder.shl(builder.ctpop(lower), _INT64(1)), is_tied)
+        lanes = RANKED_BYTES * 8 // keys.dtype.bitwidth
+        lower, higher = _compare(context, builder, keys, args, "<", ">", lanes=lanes)
+        if lanes == words:
+            both, of_higher = shuffle(builder, lower, higher, range(2 * lanes)), 0xFF00
+        else:  # Half of a wide lane from each test, so that one instruction reads both.
+            wide, narrow = ir.VectorType(_INT64, lanes), ir.VectorType(ir.IntType(32), words)
+            even, odd = (builder.bitcast(builder.sext(t, wide), narrow) for t in (lower, higher))
+            mixed = shuffle(builder, even, odd, [word + word % 2 * words for word in range(words)])
+            both, of_higher = builder.icmp_signed("<", mixed, narrow(None)), 0b10101010
+        return builder.ctpop(builder.xor(_mask(builder, both), _INT64(of_higher)))
 
     return types.int64(keys, types.int64, keys.dtype), generate

@@ -166,3 +166,39 @@ def test_scores_with_few_distinct_values(rng, dtype, rare, count):
     s[rng.integers(0, rows, rare)] = np.arange(rare).astype(dtype)
     with fastroc.threads(count):
         check_everything(rng.random(rows) < 0.3, s)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_no_shape_hides_a_score_that_is_not_finite(rng, shape, dtype):
+    n = CHUNK_ROWS + 99
+    clean, w = SHAPES[shape](rng, n, dtype).astype(dtype), np.ones(n)
+    for value in (np.nan, -np.nan, np.inf, -np.inf):
+        for count in (1, 300, n // 2):  # Missed by the sample, a few in it, and a large tie.
+            s, rows = clean.copy(), rng.choice(n, count, replace=False)
+            s[rows] = value
+            with pytest.raises(ValueError, match=f"at position {rows.min()}\\."):
+                fastroc.roc_auc_score(rng.random(n) < 0.5, s, sample_weight=w)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.95])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_weighted_auc_of_imbalanced_classes(rng, shape, share):
+    n = 2 * CHUNK_ROWS + 7
+    y, s, w = rng.random(n) < share, SHAPES[shape](rng, n, "f8"), rng.random(n) + 0.01
+    samples = Samples(y, s, w)
+    expected = roc_auc_of(binary.threshold_counts(samples))
+    assert binary.roc_auc(samples) == pytest.approx(expected, abs=1e-12)
+    apart = np.where(y, 1, -1) * (1 + rng.random(n))
+    areas = [binary.roc_auc(Samples(y, scores, w)) for scores in (apart, -apart, 0 * apart)]
+    assert areas == [1, 0, 0.5]
+
+
+def test_threads_change_no_bit_of_weighted_groups(rng):
+    n = 400_000  # So many groups are cut into a chunk for each thread.
+    given = rng.random(n) < 0.3, rng.random(n), rng.integers(5000, size=n), rng.random(n) + 0.1
+    results = set()
+    for count in (1, 2, 5):
+        with fastroc.threads(count):
+            results.add(fastroc.roc_auc_by_group(*given).roc_auc.tobytes())
+    assert len(results) == 1
