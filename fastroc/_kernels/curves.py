@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import greater, lesser
+from fastroc._kernels.intrinsics import float_of_count, greater, lesser
 from fastroc._kernels.jit import kernel
 from fastroc._kernels.signatures import Count, In, Key, Out
 
@@ -41,7 +41,7 @@ def roc_rates(
     tps: In[Count], fps: In[Count], positives: float, negatives: float, fpr: Rates, tpr: Rates
 ) -> None:
     for i in range(len(tps)):
-        fpr[i], tpr[i] = fps[i] / negatives, tps[i] / positives
+        fpr[i], tpr[i] = float_of_count(fps[i]) / negatives, float_of_count(tps[i]) / positives
 
 
 # The next two reverse the order themselves, as a loop over a reversed view does not vectorise.
@@ -54,7 +54,8 @@ def det_rates(
 ) -> None:
     for i in range(len(tps)):
         point = np.uint64(len(tps) - 1 - i)
-        fpr[i], fnr[i] = fps[point] / negatives, (positives - tps[point]) / positives
+        tp, fp = float_of_count(tps[point]), float_of_count(fps[point])
+        fpr[i], fnr[i] = fp / negatives, (positives - tp) / positives
 
 
 @kernel
@@ -68,7 +69,8 @@ def precision_recall_rates(
 ) -> None:
     for i in range(len(tps)):
         point = np.uint64(len(tps) - 1 - i)
-        precision[i], recall[i] = tps[point] / (tps[point] + fps[point]), tps[point] / positives
+        tp, called = float_of_count(tps[point]), float_of_count(tps[point] + fps[point])
+        precision[i], recall[i] = tp / called, tp / positives
 
 
 @kernel

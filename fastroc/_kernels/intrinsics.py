@@ -134,6 +134,15 @@ def bits_of_float(typing_context: Any, value: Any) -> Any:
 
 
 @intrinsic
+def float_of_count(typing_context: Any, count: Any) -> Any:
+    """`float(count)`, of 0 or more. Without AVX-512, only unsigned integers convert in vectors."""
+    kind = types.uint64 if isinstance(count, types.Integer) else count
+    return types.float64(kind), lambda context, code, _, args: context.cast(
+        code, *args, kind, types.float64
+    )
+
+
+@intrinsic
 def add_to_sum(typing_context: Any, total: Any, term: Any) -> Any:
     """`total + term`. A loop of these may keep a sum in each lane, and so vectorise."""
     signature = types.float64(types.float64, types.float64)

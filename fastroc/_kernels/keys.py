@@ -65,6 +65,15 @@ def copy_keys(bits: np.ndarray, flip: int, keys: np.ndarray) -> None:
 
 
 @inner
+def copy_bits(keys: np.ndarray, flip: int, bits: np.ndarray) -> None:
+    """The inverse of `copy_keys`."""
+    for row in range(len(keys)):
+        bits[row] = bits_of(keys[row], 0)
+    for row in range(len(keys) if flip else 0):
+        bits[row] = bits_of(keys[row], flip)
+
+
+@inner
 def are_of_finite_scores(keys: np.ndarray, flip: int) -> bool:
     never_inline()
     row = 0

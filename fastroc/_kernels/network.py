@@ -14,7 +14,7 @@ from numba import types
 from fastroc._kernels.intrinsics import LANES, intrinsic, never_inline, shuffle, vector_at
 from fastroc._kernels.jit import inner
 
-_BLOCK_BITS = 8
+_BLOCK_BITS = 7  # A block fills the registers of AVX2.
 BLOCK = 1 << _BLOCK_BITS
 _LANE_BITS = LANES.bit_length() - 1
 

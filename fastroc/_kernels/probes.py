@@ -68,9 +68,9 @@ def fine_bins(keys: np.ndarray, more_keys: np.ndarray, probes: int) -> RadixBins
     bins = bins_over(keys, more_keys, bits, 0)
     if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << SPARSE_BITS, MAX_FINE_BINS):
         return respaced(bins, keys[0], 0, 0)
-    crowd, near = 0, type(keys[0])(bins.low + (1 << bins.shift) - 1)
+    crowd, near = np.int32(0), type(keys[0])(bins.low + (1 << bins.shift) - 1)
     for row in range(len(keys)):
-        crowd += keys[row] <= near
+        crowd = np.int32(crowd + (keys[row] <= near))
     # The highest scores saturate. So many keys take five bits or more, so the shift may grow.
     if crowd > 4 * WINDOW and bits < MAX_BIN_BITS:
         return respaced(bins, keys[0], bins.shift + 1, lesser(greater(bits - 4, 1), _MAX_LOG_BITS))

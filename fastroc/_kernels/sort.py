@@ -11,7 +11,7 @@ import numpy as np
 
 from fastroc._kernels.intrinsics import BURST, CACHE_LINE, bit_length, lesser, shift_down, shift_up
 from fastroc._kernels.jit import inner, kernel
-from fastroc._kernels.keys import bits_of
+from fastroc._kernels.keys import copy_bits
 from fastroc._kernels.network import BLOCK, sort_words
 from fastroc._kernels.partition import gather
 from fastroc._kernels.radix import (
@@ -81,8 +81,7 @@ def sort_buckets(
             order[start * keeps_order :],
         )
         _sort(run[:rows], own_order, work)
-        for row in range(rows):
-            own_bits[row] = bits_of(run[row], flip)
+        copy_bits(run[:rows], flip, own_bits)
         for row in range(rows):
             own_positive[row] = own_order[row] >= np.uint32(negatives)
         steps = np.uint32(rows > 0)
