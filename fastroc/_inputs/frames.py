@@ -23,7 +23,7 @@ from fastroc._inputs.factorize import (
 )
 from fastroc._threads import map_parts
 
-_COMPARED_ROWS = 1 << 16  # Their gathered strings stay in the cache.
+_STRING_ROWS = 1 << 16  # Their hashes, or their gathered strings, stay in the cache.
 
 Reader = Callable[[Any], np.ndarray | DictionaryEncoded | None]
 
@@ -143,16 +143,30 @@ def _read_polars(pl: ModuleType, values: Any) -> np.ndarray | DictionaryEncoded 
 
 def _encode_polars_strings(values: Any) -> DictionaryEncoded | None:
     """None if two strings share a hash."""
-    rows, codes = factorize_keys(values.hash().to_numpy().view(np.int64))
+    hashes = np.empty(len(values), np.uint64)
+    parts = [slice(row, row + _STRING_ROWS) for row in range(0, len(values), _STRING_ROWS)]
+    map_parts(lambda part: np.copyto(hashes[part], values[part].hash().to_numpy()), parts)
+    rows, codes = factorize_keys(hashes.view(np.int64))
     names = values.gather(rows)
+    if len(names) >= FEW_TO_FACTORIZE:
+        names += ""  # A copy, as they still point all over the column.
+
+    def work(part: slice | None) -> Any:
+        if part is None:  # Much of this holds the GIL, so it runs beside the comparisons.
+            return _sorted_polars_strings(names, codes)
+        return names.gather(codes[part]).equals(values[part])
+
+    encoded, *same = (map_parts if len(parts) > 1 else map)(work, [None, *parts])
+    return encoded if all(same) else None
+
+
+def _sorted_polars_strings(names: Any, codes: np.ndarray) -> DictionaryEncoded:
     if len(names) >= FEW_TO_FACTORIZE and not names.null_count():  # Python would sort them slowly.
         text = np.frombuffer(names.str.join("").item().encode(), np.uint8)
         ends = names.str.len_bytes().to_numpy().cumsum(dtype=np.int64)
         order, codes = sorted_codes(Strings(text, np.append(0, ends)), codes)
-        names = names.gather(order) + ""  # A copy, as they still point all over the column.
-    parts = [slice(row, row + _COMPARED_ROWS) for row in range(0, len(codes), _COMPARED_ROWS)]
-    same = map_parts(lambda part: names.gather(codes[part]).equals(values[part]), parts)
-    return DictionaryEncoded(names.to_numpy(), codes) if all(same) else None
+        names = names.gather(order)
+    return DictionaryEncoded(names.to_numpy(), codes)
 
 
 def _read_arrow(pa: ModuleType, values: Any) -> np.ndarray | DictionaryEncoded | None:
