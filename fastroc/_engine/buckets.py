@@ -75,6 +75,9 @@ class Buckets(NamedTuple):
             return [work(BucketRange(0, 1, bounds, rows))]
         starts = bounds[::2]
         parts = parts or max(part_count(rows), rows // CHUNK_ROWS)
+        if parts == 1 and rows and not self.ties:
+            largest = np.maximum.reduce(starts[1:] - starts[:-1]).item()
+            return [work(BucketRange(0, len(starts) - 1, bounds, largest))]
         even = np.array([rows * part // parts for part in range(1, parts)], np.uint32)
         holders = (starts.searchsorted(even, "right") - 1).tolist()
         cuts = sorted({0, *holders, *self.ties, *(tie + 1 for tie in self.ties)})

@@ -24,6 +24,7 @@ from fastroc._inputs.factorize import (
 from fastroc._threads import map_parts
 
 _STRING_ROWS = 1 << 16  # Their hashes, or their gathered strings, stay in the cache.
+MANY_ARROW_STRINGS = 1 << 14  # Below this, Arrow's own dictionary encoding is the quicker.
 
 Reader = Callable[[Any], np.ndarray | DictionaryEncoded | None]
 
@@ -176,7 +177,7 @@ def _read_arrow(pa: ModuleType, values: Any) -> np.ndarray | DictionaryEncoded |
         return None
     if len(values) >= FEW_TO_FACTORIZE and str(values.type) in _ARROW_STRINGS:
         values = _one_chunk(pa, values.cast(pa.large_string()))
-        if encoded := _encode_arrow_strings(pa, values):
+        if len(values) >= MANY_ARROW_STRINGS and (encoded := _encode_arrow_strings(pa, values)):
             return encoded
         values = values.dictionary_encode()
     if isinstance(values.type, pa.FixedSizeListType):

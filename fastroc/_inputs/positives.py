@@ -112,7 +112,9 @@ def find_positives(
 
 def _two_classes(labels: np.ndarray | DictionaryEncoded) -> dict[Any, np.ndarray] | None:
     """The rows of two classes of whole numbers or text, where comparing beats `encode_labels`."""
-    if isinstance(labels, DictionaryEncoded) or len(labels) == 0:
+    if isinstance(labels, DictionaryEncoded):
+        return _two_encoded_words(labels)
+    if len(labels) == 0:
         return None
     kind, few, first = labels.dtype.kind, len(labels) < _FEW_STRINGS, labels.item(0)
     if kind == "O":  # Rows that share their objects are quicker to factorize by address.
@@ -130,6 +132,15 @@ def _two_classes(labels: np.ndarray | DictionaryEncoded) -> dict[Any, np.ndarray
         return None
     complete = np.count_nonzero(is_first) + np.count_nonzero(is_other) == len(labels)
     return {first: is_first, other: is_other} if complete else None
+
+
+def _two_encoded_words(labels: DictionaryEncoded) -> dict[Any, np.ndarray] | None:
+    words = labels.values[:3].tolist()
+    if list(map(type, words)) != [str, str] or words[0] == words[1]:
+        return None
+    is_second = labels.codes != 0
+    has_both = 0 < np.count_nonzero(is_second) < len(is_second)
+    return {words[0]: ~is_second, words[1]: is_second} if has_both else None
 
 
 def mark_all_ones(labels: np.ndarray, positive: np.ndarray) -> int:

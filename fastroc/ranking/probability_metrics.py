@@ -199,7 +199,7 @@ def _greater_class(rows: ScoredRows, labels: ArrayLike | None) -> np.ndarray:
     if labels is not None:
         return rows.class_ids(_sorted(labels)) == 1
     positive = rows.positives(None, lambda classes, _: one_against_another(classes, classes[-1]))
-    if positive.all() or not positive.any():
+    if np.count_nonzero(positive) in (0, len(positive)):
         raise ValueError("y_true has one class, which could be either. Name both in labels.")
     return positive
 

@@ -1,12 +1,14 @@
 """What the drop-ins that need no sort share: their checked rows, and one pass over them."""
 
+import sys
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from fastroc._inputs.arrays import (
+    KERNEL_DTYPES,
     as_array_or_encoded,
     as_column,
     as_scores,
@@ -25,6 +27,7 @@ from fastroc._threads import map_parts
 from fastroc._types import ArrayLike
 
 BLOCK_CELLS = 1 << 17  # Enough to repay a call, and a copy of them stays in the cache.
+_EPSILONS = {np.dtype(char): float(np.finfo(char).eps) for char in "efd"}
 
 
 class ScoredRows(NamedTuple):
@@ -54,7 +57,7 @@ class ScoredRows(NamedTuple):
         """The gap above 1 in the scores' type, or in the one that they were widened from."""
         if of_source and is_bfloat16(self.source):
             return 2.0**-7
-        return float(np.finfo(self.scores.dtype if self.scores.dtype.kind == "f" else float).eps)
+        return _EPSILONS.get(self.scores.dtype, sys.float_info.epsilon)
 
     def positives(self, pos_label: object, rule: Rule) -> np.ndarray:
         """For binary labels and one score a row."""
@@ -76,6 +79,8 @@ class ScoredRows(NamedTuple):
 def read_rows(
     y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None, name: str
 ) -> ScoredRows:
+    if sample_weight is None and (plain := _plain_rows(y_true, y_score, name)):
+        return plain
     y_true, y_score, sample_weight = compute_together(y_true, y_score, sample_weight)
     labels, scores = as_array_or_encoded(y_true, "y_true"), as_scores(y_score, name)
     if isinstance(labels, np.ndarray):
@@ -98,14 +103,31 @@ def map_blocks[Result](
 
     Unlike the slices of `map_contiguous`, blocks ignore the thread count, so floats may be summed.
     """
-    widest = max((array for array, _ in columns if array is not None), key=np.size)
-    step = max(1, cells * len(widest) // widest.size)
+    rows, width = 0, 1
+    for array, _ in columns:
+        if array is not None:
+            rows, width = len(array), max(width, array.size // len(array))
+    if rows * width <= cells:
+        return [work(*[a if a is None else np.ascontiguousarray(a, to) for a, to in columns])]
+    step = max(1, cells // width)
 
     def run(start: int) -> Result:
-        rows = slice(start, start + step)
-        return work(*[a if a is None else np.ascontiguousarray(a[rows], to) for a, to in columns])
+        own = slice(start, start + step)
+        return work(*[a if a is None else np.ascontiguousarray(a[own], to) for a, to in columns])
 
-    return map_parts(run, range(0, len(widest), step))
+    return map_parts(run, range(0, rows, step))
+
+
+def _plain_rows(labels: Any, scores: Any, name: str) -> ScoredRows | None:
+    """The usual input, on which the steps of `read_rows` would take longer than a short pass."""
+    is_plain = (
+        type(labels) is type(scores) is np.ndarray
+        and labels.ndim == scores.ndim == 1
+        and len(labels) == len(scores) > 0
+        and labels.dtype in KERNEL_DTYPES
+        and scores.dtype in _EPSILONS
+    )
+    return ScoredRows(labels, scores, None, name, scores) if is_plain else None
 
 
 def _cells(labels: np.ndarray | DictionaryEncoded) -> np.ndarray:

@@ -13,7 +13,7 @@ from tests.containers import AUC, CONTAINERS, ROWS, TEXT_ONLY, S, Y, each
 
 
 @each(CONTAINERS | TEXT_ONLY)
-@pytest.mark.parametrize("rows", [100, 5000])
+@pytest.mark.parametrize("rows", [100, 5000, frames.MANY_ARROW_STRINGS])
 def test_text_keys_are_sorted_by_value(wrap, rng, rows):
     words = ["", "é", "Z", "a", "a ", "😀", "a long key, number 1", "a long key, number 2"]
     keys = rng.choice(words, rows)
@@ -90,6 +90,7 @@ def test_strings_that_share_a_hash_stay_apart(monkeypatch, wrap, words):
     def collide(keys):
         return real(keys if 0 <= keys.min() <= keys.max() < ROWS else keys * 0)
 
+    monkeypatch.setattr(frames, "MANY_ARROW_STRINGS", 1)
     for module in (factorize, frames):
         monkeypatch.setattr(module, "factorize_keys", collide)
     assert fastroc.roc_auc_score(wrap(np.array(words)[Y.repeat(8)]), S.repeat(8)) == AUC
