@@ -40,7 +40,7 @@ from fastroc._kernels.windows import RANKED_BYTES, WINDOW, half_ranks
 MUST_SORT = -1.0  # in place of an AUC
 
 _LIGHTEST_CLASS = 1e-280  # Below this, a weight times its credit may lose digits.
-_CHUNKS_AHEAD = 2
+_BLOCK_ROWS, _CHUNKS_AHEAD = 64, 2
 
 
 def weight_workspace(
@@ -159,25 +159,26 @@ def _add_credits(
     never_inline()
     won = total = next_won = next_total = 0.0
     for chunk in range(len(pieces)):
-        later = pieces[lesser(chunk + _CHUNKS_AHEAD, len(pieces) - 1)]
-        _prefetch_rows(keys, later[slot], later[slot + 1])
-        _prefetch_rows(weights, later[slot], later[slot + 1])
-        own = slice(pieces[chunk, slot], pieces[chunk, slot + 1])
-        own_keys, own_weights = keys[own], weights[own]
-        whole_vectors = (len(own_keys) + LANES - 1) & -LANES
-        number_bins(keys[own.start : own.start + whole_vectors], bins, work.numbers)
-        _find_ranks(own_keys, is_dense, work)
-        # Two sums take turns. Vector lanes would depend on where pieces end, and so on the threads.
-        for row in range(len(own_keys)):
-            won, next_won = next_won, won + own_weights[row] * credits[work.words[row]]
-            total, next_total = next_total, total + own_weights[row]
+        start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
+        ahead = np.int64(pieces[lesser(chunk + _CHUNKS_AHEAD, len(pieces) - 1), slot]) - start
+        while start < stop:
+            _prefetch_block(keys, start + ahead)
+            _prefetch_block(weights, start + ahead)
+            rows = lesser(_BLOCK_ROWS, stop - start)
+            whole_vectors = (rows + LANES - 1) & -LANES
+            number_bins(keys[start : start + whole_vectors], bins, work.numbers)
+            _find_ranks(keys[start : start + rows], is_dense, work)
+            # Two sums take turns. Lanes would depend on where pieces end, and so on the threads.
+            for row in range(rows):
+                weight = weights[np.uint64(start + row)]
+                won, next_won = next_won, won + weight * credits[work.words[row]]
+                total, next_total = next_total, total + weight
+            start += rows
     return won + next_won, total + next_total
 
 
 @inner
-def _prefetch_rows(values: np.ndarray, start: Any, stop: Any) -> None:
+def _prefetch_block(values: np.ndarray, start: int) -> None:
     line_rows = CACHE_LINE // item_size(values)
-    row, end = np.int64(start) - line_rows, lesser(np.int64(stop), start + 32 * line_rows)
-    while row < end:
-        prefetch(values, row)
-        row += line_rows
+    for offset in range(0, _BLOCK_ROWS, line_rows):
+        prefetch(values, start + offset - line_rows)
