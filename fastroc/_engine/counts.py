@@ -70,12 +70,12 @@ class ChunkedCounts(NamedTuple):
 def estimate_distinct(sample: np.ndarray) -> int:
     """Of the values that a sorted sample was drawn from. Chao's estimate adds the unseen ones."""
     # A value that is seen k times equals the one `gap` places on k - gap times.
-    second, third = (np.count_nonzero(sample[gap:] == sample[:-gap]) for gap in (1, 2))
-    fourth = np.count_nonzero(sample[3:] == sample[:-3]) if third else 0
+    second, third = (int(np.count_nonzero(sample[gap:] == sample[:-gap])) for gap in (1, 2))
+    fourth = int(np.count_nonzero(sample[3:] == sample[:-3])) if third else 0
     seen, repeated = len(sample) - second, second - third
     once, twice = seen - repeated, repeated - (third - fourth)
     # Single values with next to no pairs among them may be of any number, as beside one large tie.
-    return int(seen + (once**2 // (2 * twice + 1) if twice > 2 or once < 16 else once**4))
+    return seen + (once**2 // (2 * twice + 1) if twice > 2 or once < 16 else once**4)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

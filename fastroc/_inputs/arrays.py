@@ -5,6 +5,7 @@ from __future__ import annotations  # `inspect.signature` would look up what onl
 import contextlib
 import operator
 import reprlib
+import struct
 import sys
 from collections.abc import Sized
 from decimal import Decimal
@@ -157,11 +158,8 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
     # NumPy's own search for a common type takes several times as long as these.
     kind = type(first)
     if kind in (float, bool) and operator.countOf(map(type, values), kind) == len(values):
-        return (
-            np.frombuffer(bytearray(values), bool)
-            if kind is bool
-            else np.fromiter(values, float, len(values))
-        )
+        packed = bytearray(values) if kind is bool else struct.pack(f"{len(values)}d", *values)
+        return np.frombuffer(packed, kind)
     if kind is int:
         with contextlib.suppress(TypeError, ValueError):  # Unless all are 0 to 255.
             return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)

@@ -9,7 +9,7 @@ from hypothesis.extra import numpy as hnp
 import fastroc
 from fastroc._engine import binary
 from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS
-from fastroc._engine.counts import Counts, average_precision_of, roc_auc_of
+from fastroc._engine.counts import Counts, average_precision_of, estimate_distinct, roc_auc_of
 from fastroc._inputs.samples import Samples
 from fastroc._kernels.shortcuts import ALL_PAIRS_ROWS
 from fastroc._kernels.sort import _NETWORK_ROWS
@@ -202,3 +202,8 @@ def test_threads_change_no_bit_of_weighted_groups(rng):
         with fastroc.threads(count):
             results.add(fastroc.roc_auc_by_group(*given).roc_auc.tobytes())
     assert len(results) == 1
+
+
+@pytest.mark.parametrize("size", [1024, 61_681, 493_448])
+def test_a_sample_without_repeats_stands_for_very_many_values(size):
+    assert estimate_distinct(np.arange(size)) > 1000 * size
