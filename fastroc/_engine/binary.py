@@ -46,8 +46,7 @@ def roc_auc(samples: Samples) -> float:
     sample = sample_keys(samples.scores)
     if counts := _counts_without_sort(samples, sample, for_area=True):
         return roc_auc_of(counts)
-    # Weighted probing holds only the smaller class.
-    wide = samples.weights is not None and sample is not None and _is_imbalanced(samples.positive)
+    wide = samples.weights is not None and _suit_wide_buckets(samples.positive, sample)
     buckets = by_score(samples, samples.weights, sample, wide=wide)
     if samples.weights is not None:
         negatives, positives, aucs = within.weighted_aucs(buckets).T
@@ -95,7 +94,10 @@ def ranked_counts(samples: Samples) -> tuple[Counts, np.ndarray]:
     return ordered.counts(), ordered.ranks()
 
 
-def _is_imbalanced(positive: np.ndarray) -> bool:
+def _suit_wide_buckets(positive: np.ndarray, sample: np.ndarray | None) -> bool:
+    """Weighted probing holds only the smaller class. But large ties are quicker kept apart."""
+    if sample is None or estimate_distinct(sample) <= _MOST_DISTINCT:
+        return False
     sampled = positive[sample_rows(len(positive), _SAMPLED_LABELS)]
     share = np.count_nonzero(sampled) / len(sampled)
     return bool(min(share, 1 - share) < _IMBALANCED_SHARE)

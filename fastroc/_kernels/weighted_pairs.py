@@ -14,6 +14,7 @@ from fastroc._kernels.intrinsics import (
     CACHE_LINE,
     LANES,
     always_inline,
+    greater,
     item_size,
     lesser,
     never_inline,
@@ -37,9 +38,11 @@ from fastroc._kernels.signatures import Float, In, In2D, Key, Out, Out2D
 from fastroc._kernels.sweep import sum_slots
 from fastroc._kernels.windows import RANKED_BYTES, WINDOW, half_ranks
 
-MUST_SORT = -1.0  # in place of an AUC
+# In place of an AUC: the smaller class is crowded or fails `can_probe`, or the larger is too light.
+MUST_SORT = -1.0
 
 _LIGHTEST_CLASS = 1e-280  # Below this, a weight times its credit may lose digits.
+_LONG_BIN = 12  # A longer bin of one key is ranked in one step.
 _BLOCK_ROWS, _CHUNKS_AHEAD = 64, 2
 
 
@@ -70,10 +73,11 @@ def weigh_pairs(
         start, middle, stop = bounds[2 * bucket], bounds[2 * bucket + 1], bounds[2 * bucket + 2]
         slot, found = 2 * (first + bucket), results[bucket]
         few_class = np.int64(stop - middle <= middle - start)
-        few = work.keys[: gather_slot(all_keys, pieces, slot + few_class, work.keys)]
-        if len(few) == 0:
+        few_slot, many_slot = slot + few_class, slot + 1 - few_class
+        few = work.keys[: gather_slot(all_keys, pieces, few_slot, work.keys)]
+        if len(few) == 0 or _is_one_tie(all_keys, pieces, slot, few[0]):
             sum_slots(all_weights, pieces, slot, found[:2])
-            found[2] = np.nan
+            found[2] = 0.5 if len(few) else np.nan
             continue
         found[2] = MUST_SORT
         bins = fine_bins(few, few[:0], stop - start - len(few))
@@ -82,21 +86,33 @@ def weigh_pairs(
             bins = RadixBins(bins.low - 1, bins.high + 1, 0, bins.low - 1, 0, 0, 0, bins.size + 2)
         elif not can_probe(few, bins):
             continue
-        if count_bins(few, bins, work.numbers, work.edges) > CROWDED and not is_dense:
-            continue
+        fullest = count_bins(few, bins, work.numbers, work.edges)
         place_padded(few, work.numbers, work.edges, placed)
+        if fullest > _LONG_BIN and not is_dense and _mark_ties(placed, work.edges, bins) > CROWDED:
+            continue
         _find_ranks(few, is_dense, work)
-        gather_slot(all_weights, pieces, slot + few_class, weights)
+        gather_slot(all_weights, pieces, few_slot, weights)
         for rank in range(2 * len(few)):
             credits[rank] = 0
         for row in range(len(few)):
             credits[ranks[row]] += weights[row]
         found[few_class] = _make_credits(credits, 2 * len(few), few_class)
         won, total = _add_credits(
-            all_keys, all_weights, pieces, slot + 1 - few_class, bins, is_dense, work, credits
+            all_keys, all_weights, pieces, many_slot, bins, is_dense, work, credits
         )
         if total >= _LIGHTEST_CLASS:
             found[1 - few_class], found[2] = total, won / total
+
+
+@inner
+def _is_one_tie(keys: np.ndarray, pieces: np.ndarray, slot: int, key: Any) -> bool:
+    """Whether all rows of this slot and the next have the key."""
+    never_inline()
+    for chunk in range(len(pieces)):
+        for row in range(np.uint64(pieces[chunk, slot]), np.uint64(pieces[chunk, slot + 2])):
+            if keys[row] != key:
+                return False
+    return True
 
 
 @inner
@@ -104,6 +120,24 @@ def _can_be_dense(keys: np.ndarray, bins: RadixBins) -> bool:
     greatest = type_max(keys[0])
     has_room = (bins.low >= -greatest) & (bins.high < greatest) & (bins.size + 2 <= MAX_FINE_BINS)
     return has_room & (bins.high - bins.low == bins.size - 1)
+
+
+@inner
+def _mark_ties(placed: np.ndarray, edges: np.ndarray, bins: RadixBins) -> int:
+    """Make a long bin's first key differ from its last, unless all its keys are equal.
+
+    Returns the size of the fullest in which they are not.
+    """
+    never_inline()
+    fullest = np.int64(0)
+    for number in range(bins.size):
+        first, last = np.int64(edges[number]), np.int64(edges[number + 1]) - 1
+        for row in range(first, last if last - first >= _LONG_BIN else first):
+            if placed[row] != placed[last]:
+                placed[first], placed[row] = placed[row], placed[first]
+                fullest = greater(fullest, last - first + 1)
+                break
+    return fullest
 
 
 @inner
@@ -117,10 +151,14 @@ def _find_ranks(keys: np.ndarray, is_dense: bool, work: ProbeWorkspace) -> None:
             ranks[row] = edges[numbers[row]] + edges[numbers[row] + 1]
         return
     for row in range(len(keys)):
-        start, stop = np.int64(edges[numbers[row]]), edges[numbers[row] + 1]
-        rank = 2 * start + half_ranks(placed, start, keys[row])
-        while (start := start + RANKED_BYTES // item_size(keys)) < stop:
-            rank += half_ranks(placed, start, keys[row])
+        key, start, stop = keys[row], np.int64(edges[numbers[row]]), edges[numbers[row] + 1]
+        rank, later = 2 * start + half_ranks(placed, start, key), start
+        while (later := later + RANKED_BYTES // item_size(keys)) < stop:
+            own = placed[np.uint64(start)]
+            if stop - start > _LONG_BIN and own == placed[np.uint64(stop - 1)]:  # `_mark_ties`
+                rank = 2 * start + (stop - start) * ((key > own) + (key >= own))
+                break
+            rank += half_ranks(placed, later, key)
         ranks[row] = rank
 
 
@@ -134,7 +172,7 @@ def _make_credits(by_rank: np.ndarray, top: int, few_class: int) -> float:
     for _ in range(top // 2):
         near, far = np.uint64(rank), np.uint64(rank + step)
         between, through = before + by_rank[near], before + (by_rank[near] + by_rank[far])
-        by_rank[near], by_rank[far] = before + between, between + through
+        by_rank[near], by_rank[far] = before + between, between + through  # Twice the midpoints.
         rank, before = rank + 2 * step, through
     by_rank[rank] = 2 * before
     for rank in range(top + 1):

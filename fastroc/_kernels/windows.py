@@ -1,4 +1,4 @@
-"""One key against a window of others, `keys[start:][:WINDOW]`, in one vector comparison."""
+"""One key against a window of up to `WINDOW` others, from `keys[start]` on, in one comparison."""
 
 from typing import Any
 

@@ -207,3 +207,13 @@ def test_threads_change_no_bit_of_weighted_groups(rng):
 @pytest.mark.parametrize("size", [1024, 61_681, 493_448])
 def test_a_sample_without_repeats_stands_for_very_many_values(size):
     assert estimate_distinct(np.arange(size)) > 1000 * size
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("repeats", [12, 13, 40, 300])
+def test_weighted_ties_with_a_neighbour_hidden_among_them(rng, dtype, repeats):
+    values = rng.random(30).astype(dtype)
+    s = values.repeat(repeats)
+    s[1 :: 2 * repeats] = np.nextafter(values[::2], 2)  # Between equal first and last keys.
+    y = np.arange(3 * len(s)) < len(s)
+    check_everything(y, np.append(s, rng.choice(s, 2 * len(s))), rng.random(len(y)) + 0.1)
