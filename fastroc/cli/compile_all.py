@@ -1,15 +1,20 @@
 """`fastroc compile`: every signature of every kernel, for each instruction set, into the store."""
 
+import contextlib
 import functools
 import gc
 import multiprocessing
 import sys
+from collections import deque
+from collections.abc import Callable, Generator
 from concurrent.futures import ProcessPoolExecutor, as_completed
 
 from fastroc._kernels import jit, machine_code, store
 from fastroc._threads import thread_count
 
 _MOST_WORKERS = 8  # Each pays for Numba's start and for the inner functions again.
+
+Job = tuple[str, int, list[str]]  # A kernel, which of its signatures, and the instruction sets.
 
 
 def run(this_machine: bool) -> None:
@@ -50,21 +55,45 @@ def _gather(name: str, place: store.Place) -> bool:
     return code is not None
 
 
-def _compile(jobs: list[tuple[str, int, list[str]]], place: store.Place) -> None:
+def _compile(jobs: list[Job], place: store.Place) -> None:
     workers = min(thread_count(), len(jobs), _MOST_WORKERS)
     show = functools.partial(print, file=sys.stderr, flush=True)
     show(f"Compiling {len(jobs)} kernels in {workers} processes.")
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), gc.freeze)
-    try:
-        for done, job in enumerate(as_completed([pool.submit(_build, *job) for job in jobs]), 1):
-            for name, code in job.result().items():
+    with contextlib.closing(_built(jobs, workers)) as results:
+        for done, files in enumerate(results, 1):
+            for name, code in files.items():
                 store.write(place, name, code)
             if sys.stderr.isatty():
                 show(f"\r{done} of {len(jobs)}", end="\n" if done == len(jobs) else "")
             elif done % 50 == 0:
                 show(f"{done} of {len(jobs)}")
-    finally:
-        pool.shutdown(cancel_futures=True)
+
+
+def _built(jobs: list[Job], workers: int) -> Generator[dict[str, bytes]]:
+    """Half of the workers start on 32-bit keys and half on 64-bit, to share inner functions."""
+    waiting, spawn = deque(sorted(jobs, key=_key_width)), multiprocessing.get_context("spawn")
+    running = {}
+
+    def start(pool: ProcessPoolExecutor, take: Callable[[], Job]) -> None:
+        if waiting:
+            running[pool.submit(_build, *take())] = pool, take
+
+    with contextlib.ExitStack() as stack:
+        for worker in range(workers):
+            pool = stack.enter_context(ProcessPoolExecutor(1, spawn, gc.freeze))
+            start(pool, waiting.pop if worker % 2 else waiting.popleft)
+        while running:
+            finished = next(as_completed(running))
+            files = finished.result()
+            start(*running.pop(finished))
+            yield files
+
+
+def _key_width(job: Job) -> int:
+    """-1 if the first argument holds int32, 1 if int64, and else 0."""
+    name, index, _ = job
+    first = str(jit.KERNELS[name].signatures[index][0])
+    return ("int64" in first) - ("int32" in first)
 
 
 def _build(name: str, index: int, instruction_sets: list[str]) -> dict[str, bytes]:
