@@ -25,6 +25,7 @@ ROWS_PER_THREAD = 1 << 16
 _PARTS_PER_THREAD = 8
 # But each part waits its turn for the GIL, which only this many rows repay.
 _ROWS_PER_TURN = 1 << 19
+_FEWEST_TO_SHRINK = 4  # parts a thread. The first is then under half of a thread's share.
 _COPIED_ROWS = 1 << 16  # A copy of this many is still in the cache when the kernel reads it.
 
 _limit: ContextVar[int | None] = ContextVar("fastroc_threads", default=None)
@@ -154,6 +155,13 @@ def part_count(rows: int) -> int:
         return 1
     turns = min(max(rows // (count * _ROWS_PER_TURN), 1), _PARTS_PER_THREAD)
     return min(rows // ROWS_PER_THREAD, count * turns)
+
+
+def part_edges(size: int, parts: int, *, even: bool) -> list[int]:
+    """From 0 to `size`. Unless `even`, many parts shrink in turn, so that threads end together."""
+    if even or parts < _FEWEST_TO_SHRINK or parts < _FEWEST_TO_SHRINK * thread_count():
+        return [size * part // parts for part in range(parts + 1)]
+    return [size - size * left**2 // parts**2 for left in range(parts, -1, -1)]
 
 
 def row_slices(rows: int, at_most: int | None = None) -> list[slice]:

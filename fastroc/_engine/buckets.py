@@ -14,7 +14,7 @@ from fastroc._kernels import partition
 from fastroc._kernels.intrinsics import BURST
 from fastroc._kernels.keys import make_keys
 from fastroc._kernels.radix import RadixBins, bins_around, bins_over, tie_buckets
-from fastroc._threads import map_parts, part_count, thread_count
+from fastroc._threads import map_parts, part_count, part_edges, thread_count
 
 SINGLE_BUCKET_ROWS = 1 << 15
 CHUNK_ROWS = 1 << 16
@@ -64,22 +64,22 @@ class Buckets(NamedTuple):
         return np.subtract(ends, starts, dtype=np.int64, order="C").T
 
     def map_ranges[Result](
-        self, work: Callable[[BucketRange], Result], parts: int = 0
+        self, work: Callable[[BucketRange], Result], range_rows: int | None = CHUNK_ROWS
     ) -> list[Result]:
         """Share `work` among the threads, in ranges that have all the rows and none is empty.
 
-        Without a number of `parts`, a range has about `CHUNK_ROWS` rows or fewer, or one bucket.
+        Unless `range_rows` is None, a range has about that many rows or fewer, or one bucket.
         """
         bounds, rows = self.bounds, self.bounds.item(-1)
         if self.is_single:
             return [work(BucketRange(0, 1, bounds, rows))]
         starts = bounds[::2]
-        parts = parts or max(part_count(rows), rows // CHUNK_ROWS)
+        parts = max(part_count(rows), rows // range_rows if range_rows else 1)
         if parts == 1 and rows and not self.ties:
             largest = np.maximum.reduce(starts[1:] - starts[:-1]).item()
             return [work(BucketRange(0, len(starts) - 1, bounds, largest))]
-        even = np.array([rows * part // parts for part in range(1, parts)], np.uint32)
-        holders = (starts.searchsorted(even, "right") - 1).tolist()
+        edges = np.array(part_edges(rows, parts, even=range_rows is not None)[1:-1], np.uint32)
+        holders = (starts.searchsorted(edges, "right") - 1).tolist()
         cuts = sorted({0, *holders, *self.ties, *(tie + 1 for tie in self.ties)})
         largest = np.maximum.reduceat(starts[1:] - starts[:-1], cuts).tolist()
         spans = itertools.pairwise([*cuts, len(starts) - 1])
@@ -209,8 +209,8 @@ def _partition(
     pieces = np.zeros((chunks, 2 * count + 1), _UINT32)
     keys, moved = np.empty(rows + BURST, dtype), room_for(payload, rows)
 
-    def split(part: int) -> bool:
-        first, end = chunks * part // parts, chunks * (part + 1) // parts
+    def split(span: tuple[int, int]) -> bool:
+        first, end = span
         own = slice(first * chunk_rows, end * chunk_rows)
         source = (
             *score_bits(scores[own]),
@@ -224,7 +224,8 @@ def _partition(
         codes = np.ascontiguousarray(groups[own], _UINT32)
         return partition.split_by_group(*source, codes, chunk_rows, *target)
 
-    if not all(map_parts(split, range(parts))):
+    edges = sorted(set(part_edges(chunks, parts, even=parts == chunks)))
+    if not all(map_parts(split, list(itertools.pairwise(edges)))):
         refuse_scores(scores)
     bounds = pieces.sum(axis=0, dtype=_UINT32)  # The sums may wrap; their differences are right.
     return Buckets(keys, flip, pieces, bounds - bounds[0], moved)

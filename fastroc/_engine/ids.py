@@ -57,7 +57,7 @@ def by_id(samples: Samples, ids: Any) -> tuple[np.ndarray, Buckets] | None:
             refuse_scores(samples.scores)
         return distinct, bounds[0, 1:]
 
-    distinct, ends = zip(*reversed(ranges.map_ranges(split, rows // _RANGE_ROWS)), strict=True)
+    distinct, ends = zip(*reversed(ranges.map_ranges(split, _RANGE_ROWS)), strict=True)
     bounds = np.concatenate([np.zeros(1, np.uint32), *ends])
     return np.concatenate(distinct), Buckets(keys, flip, bounds[None], bounds, moved)
 

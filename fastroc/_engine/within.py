@@ -12,7 +12,6 @@ from fastroc._kernels import pairs, sweep
 from fastroc._kernels.areas import precision_word_sums, weighted_precision_sums
 from fastroc._kernels.precisions import precision_workspace, probe_precisions
 from fastroc._kernels.weighted_pairs import MUST_SORT, weigh_pairs, weight_workspace
-from fastroc._threads import part_count
 
 
 def twice_u_of_each(buckets: Buckets) -> np.ndarray:
@@ -31,7 +30,7 @@ def twice_u_of_each(buckets: Buckets) -> np.ndarray:
             pairs.count_pairs(keys, pieces, own.first, work, twice_u[own.first : own.end])
 
     # Nothing is kept of a bucket, so a range need not fit the cache.
-    buckets.map_ranges(count, part_count(rows))
+    buckets.map_ranges(count, range_rows=None)
     return twice_u
 
 
@@ -56,7 +55,7 @@ def weighted_aucs(buckets: Buckets) -> np.ndarray:
             _sort_and_sweep(buckets, own, sweep.weighted_aucs, swept)
             found[left] = swept[left]
 
-    buckets.map_ranges(measure, part_count(buckets.bounds.item(-1)))
+    buckets.map_ranges(measure, range_rows=None)
     if np.count_nonzero(results[:, 2] == MUST_SORT):
         buckets.map_ranges(sort_the_rest)
     return results

@@ -49,12 +49,13 @@ def all_finite(values: In[Float]) -> bool:
 @kernel
 def all_between(values: In[Float], low: float, high: float) -> bool:
     """Whether `low < value < high` for every value, which NaN is not."""
-    between, start = True, 0
-    while start < len(values):
-        block = values[start : _next_block(values, start)]
-        for row in range(len(block)):
-            between &= (low < block[row]) & (block[row] < high)
-        start += len(block)
+    between, quarter = True, len(values) // 4
+    for row in range(quarter):  # Memory serves four streams sooner than one.
+        for stream in range(4):
+            value = values[np.uint64(row + stream * quarter)]
+            between &= (low < value) & (value < high)
+    for row in range(4 * quarter, len(values)):
+        between &= (low < values[row]) & (values[row] < high)
     return between
 
 

@@ -80,10 +80,11 @@ def split_by_score(
         rows = lesser(len(slots), len(bits) - start)
         for offset in range(0, rows, block_rows):
             first, end = start + offset, lesser(offset + block_rows, rows)
-            _prefetch_block(bits, positive, payload, first, keys, moved, first_row + first)
+            _prefetch_targets(keys, moved, first_row + first)
             own_keys, own_slots = chunk_keys[offset:end], slots[offset:end]
             copy_keys(without_gaps(bits[first : start + end], spare), flip, own_keys)
             _find_slots(own_keys, positive[first:], bins, ties, own_slots)
+            _prefetch_sources(bits, positive, payload, first)  # Apart, so that neither waits.
             for row in range(len(own_slots)):
                 cursors[own_slots[row]] += 1
         _start_pieces(pieces[chunk], first_row + start)
@@ -123,27 +124,26 @@ def split_by_group(
 
 
 @inner
-def _prefetch_block(
-    bits: np.ndarray,
-    positive: np.ndarray,
-    payload: Any,
-    row: int,
-    keys: np.ndarray,
-    moved: Any,
-    target: int,
-) -> None:
-    """A later block's scores and labels, and whatever this block's chunk will move and write."""
-    block_rows, line_rows = _BLOCK_BYTES // item_size(keys), CACHE_LINE // item_size(keys)
+def _prefetch_targets(keys: np.ndarray, moved: Any, row: int) -> None:
+    """A block's share of what its chunk will write."""
+    for offset in range(0, _BLOCK_BYTES // item_size(keys), CACHE_LINE // item_size(keys)):
+        prefetch(keys, row + offset)
+        if moved is not None:
+            prefetch(moved, row + offset)
+
+
+@inner
+def _prefetch_sources(bits: np.ndarray, positive: np.ndarray, payload: Any, row: int) -> None:
+    """A later block's scores and labels, and this block's payload, which moves with its chunk."""
+    block_rows, line_rows = _BLOCK_BYTES // item_size(bits), CACHE_LINE // item_size(bits)
     later = row + _BLOCKS_AHEAD * block_rows
     for offset in range(0, block_rows, CACHE_LINE):
         prefetch(positive, later + offset)
     for offset in range(0, block_rows, line_rows):
         prefetch(bits, later + offset)
-        if bits.strides[0] > item_size(keys):  # As for one of two columns.
+        if bits.strides[0] > item_size(bits):  # As for one of two columns.
             prefetch(bits, later + offset + line_rows // 2)
-        prefetch(keys, target + offset)
         if payload is not None:
-            prefetch(moved, target + offset)
             prefetch(payload, row + offset)
 
 
