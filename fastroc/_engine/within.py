@@ -19,7 +19,7 @@ def twice_u_of_each(buckets: Buckets) -> np.ndarray:
     keys, pieces, rows = buckets.keys, buckets.pieces, buckets.bounds.item(-1)
     twice_u = np.zeros(buckets.size, np.int64)
     if buckets.is_single:
-        pairs.count_pairs(keys, pieces, 0, pairs.pair_workspace(keys, rows), twice_u)
+        pairs.count_pairs(keys, pieces, 0, *pairs.pair_workspace(keys, rows), twice_u)
         return twice_u
 
     def count(own: BucketRange) -> None:
@@ -27,7 +27,7 @@ def twice_u_of_each(buckets: Buckets) -> np.ndarray:
             twice_u[own.first] = math.prod(np.diff(own.bounds).tolist())
         else:
             work = pairs.pair_workspace(keys, own.largest)
-            pairs.count_pairs(keys, pieces, own.first, work, twice_u[own.first : own.end])
+            pairs.count_pairs(keys, pieces, own.first, *work, twice_u[own.first : own.end])
 
     # Nothing is kept of a bucket, so a range need not fit the cache.
     buckets.map_ranges(count, range_rows=None)

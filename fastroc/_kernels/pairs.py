@@ -33,6 +33,7 @@ from fastroc._kernels.radix import (
     number_bins,
     radix_cut,
 )
+from fastroc._kernels.short_keys import compare_untied
 from fastroc._kernels.signatures import In, In2D, Key, Out
 from fastroc._kernels.windows import WINDOW, drain_lanes, tally_window
 
@@ -41,19 +42,25 @@ _ROWS_PER_CUT_BITS = 7
 _MAX_WAITING = 64 * MAX_COARSE_BINS  # Each cut that adds runs uses up a bit of the keys.
 _TOO_CROWDED = -1
 _TALLIED_ROWS = 1 << 12  # No lane can overflow.
+_UINT32 = np.dtype(np.uint32)
 
 
-def pair_workspace(keys: np.ndarray, rows: int) -> ProbeArrays[Any]:
-    """Its words are a stack of waiting runs, none empty: a start and a stop for each class."""
-    return probe_workspace(keys, rows, 4 * (rows if rows < _MAX_WAITING else _MAX_WAITING))
+def pair_workspace(keys: np.ndarray, rows: int) -> tuple[ProbeArrays[Any], np.ndarray | None]:
+    """Its words are a stack of waiting runs, none empty: a start and a stop for each class.
+
+    The second part is room for `short_keys`, if the keys are long.
+    """
+    arrays = probe_workspace(keys, rows, 4 * (rows if rows < _MAX_WAITING else _MAX_WAITING))
+    return arrays, np.empty(rows + WINDOW, _UINT32) if keys.itemsize == 8 else None
 
 
-@kernel
+@kernel(where=lambda choice: choice[None] == (choice[Key] is np.int32))
 def count_pairs(
     all_keys: In[Key],
     pieces: In2D[np.uint32],
     first: int,
     arrays: ProbeArrays[Key],
+    short: Out[np.uint32] | None,
     twice_u: Out[np.int64],
 ) -> None:
     """Twice the U of the buckets from `first` on: 2 for a pair its positive wins, 1 for a tie."""
@@ -70,7 +77,7 @@ def count_pairs(
             if len(few) <= WINDOW or len(many) <= _FEW_PROBES:
                 found = compare_all(keys, few_start, few_stop, many_start, many_stop)
             else:
-                found = _compare_by_bin(few, many, work)
+                found = _compare_by_bin(few, many, work, short)
             if found == _TOO_CROWDED:
                 found, waiting = _cut_runs(few, few_start, many, many_start, work, waiting)
             total += found
@@ -100,7 +107,7 @@ def compare_all(
 
 
 @inner
-def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace) -> int:
+def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace, short: Any) -> int:
     numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
     bins, total = fine_bins(few, many, len(many)), 0
     if bins.size == 1:
@@ -116,9 +123,11 @@ def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace) -> 
     if fullest > CROWDED:
         return _TOO_CROWDED
     place_padded(few, numbers, edges, placed)
-    lanes = stack_array(few.dtype)
+    lanes, done = stack_array(few.dtype), 0
+    if short is not None and fullest <= WINDOW:
+        total, done = compare_untied(placed[: len(few)], edges, many, bins, short)
     drain_lanes(lanes, 0)
-    for start in range(0, len(many), _TALLIED_ROWS):
+    for start in range(done, len(many), _TALLIED_ROWS):
         block = many[start : start + _TALLIED_ROWS]
         number_bins(block, bins, numbers)
         for row in range(len(block)):

@@ -46,6 +46,19 @@ def tally_window(typing_context: Any, keys: Any, start: Any, key: Any, lanes: An
 
 
 @intrinsic
+def tally_lower_and_equal(typing_context: Any, keys: Any, start: Any, key: Any, lanes: Any) -> Any:
+    """Add 1 to the lane of each lower key, and to that in `lanes[WINDOW:]` of each equal one."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for place, test in enumerate(_compare(context, builder, keys, args, "<", "==")):
+            pointer = vector_at(context, builder, lanes, args[3], _INT64(place * WINDOW), WINDOW)
+            sums = builder.load(pointer, align=1)
+            builder.store(builder.sub(sums, builder.sext(test, sums.type)), pointer, align=1)
+
+    return types.void(keys, types.int64, keys.dtype, lanes), generate
+
+
+@intrinsic
 def drain_lanes(typing_context: Any, lanes: Any, count: Any) -> Any:
     """The sum of `lanes[:WINDOW][:count]`. All are then 0."""
 

@@ -217,3 +217,12 @@ def test_weighted_ties_with_a_neighbour_hidden_among_them(rng, dtype, repeats):
     s[1 :: 2 * repeats] = np.nextafter(values[::2], 2)  # Between equal first and last keys.
     y = np.arange(3 * len(s)) < len(s)
     check_everything(y, np.append(s, rng.choice(s, 2 * len(s))), rng.random(len(y)) + 0.1)
+
+
+@pytest.mark.parametrize("rows", [3000, 200_000])
+@pytest.mark.parametrize("close", [1, 5, 500])
+def test_scores_that_differ_only_in_their_last_bits(rng, rows, close):
+    y, s = rng.random(rows) < 0.3, 1 + rng.random(rows)
+    negatives, positives = (rng.choice(np.flatnonzero(own), close) for own in (~y, y))
+    s[negatives] = s[positives] + rng.integers(-2, 3, close) * 2.0**-52
+    assert binary.roc_auc(Samples(y, s)) == searched_auc(y, s)
