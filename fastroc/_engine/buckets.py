@@ -205,6 +205,7 @@ def _partition(
     if chunks < parts:
         chunks = max(chunks, min(parts, thread_count(), max(rows // (8 * count), 2)))
     is_copied = are_narrow(scores) or (groups is not None and groups.dtype != _UINT32)
+    is_copied |= payload is not None and not payload.flags.c_contiguous
     chunk_rows, parts = -(-rows // chunks), chunks if is_copied else min(parts, chunks)
     pieces = np.zeros((chunks, 2 * count + 1), _UINT32)
     keys, moved = np.empty(rows + BURST, dtype), room_for(payload, rows)
@@ -215,7 +216,7 @@ def _partition(
         source = (
             *score_bits(scores[own]),
             np.ascontiguousarray(samples.positive[own]),
-            None if payload is None else as_bits(payload[own]),
+            None if payload is None else as_bits(np.ascontiguousarray(payload[own])),
         )
         target = own.start, pieces[first:end], keys, as_bits(moved)
         if groups is None:

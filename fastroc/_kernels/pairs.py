@@ -109,7 +109,7 @@ def compare_all(
 @inner
 def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace, short: Any) -> int:
     numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
-    bins, total = fine_bins(few, many, len(many)), 0
+    bins, total = fine_bins(few, many), 0
     if bins.size == 1:
         return len(few) * len(many)
     if bins.shift and not can_probe(few, bins):

@@ -47,7 +47,7 @@ def probe_precisions(
             continue
         negatives, positives, probes = keys[:middle], keys[middle:stop], numbers[middle:stop]
         more, fewer = (negatives, positives) if 2 * middle > stop else (positives, negatives)
-        bins = fine_bins(more, fewer, len(fewer))
+        bins = fine_bins(more, fewer)
         # The positives come first, as their bins' numbers serve both classes.
         for run, own, reached in ((positives, probes, tps), (negatives, numbers, fps)):
             fullest = count_bins(run, bins, own, edges)

@@ -61,11 +61,11 @@ def probe_workspace(keys: np.ndarray, rows: int, words: int) -> ProbeArrays[Any]
 
 
 @inner
-def fine_bins(keys: np.ndarray, more_keys: np.ndarray, probes: int) -> RadixBins:
+def fine_bins(keys: np.ndarray, probes: np.ndarray) -> RadixBins:
     """A bin for each value if that is not too sparse, or else for one or two of the `keys`."""
     never_inline()
-    bits = lesser(bit_length(len(keys) * 3 // 4 + probes // 16), MAX_BIN_BITS)
-    bins = bins_over(keys, more_keys, bits, 0)
+    bits = lesser(bit_length(len(keys) * 3 // 4 + len(probes) // 16), MAX_BIN_BITS)
+    bins = bins_over(keys, probes, bits, 0)
     if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << SPARSE_BITS, MAX_FINE_BINS):
         return respaced(bins, keys[0], 0, 0)
     crowd, near = np.int32(0), type(keys[0])(bins.low + (1 << bins.shift) - 1)

@@ -43,7 +43,7 @@ MUST_SORT = -1.0
 
 _LIGHTEST_CLASS = 1e-280  # Below this, a weight times its credit may lose digits.
 _LONG_BIN = 12  # A longer bin of one key is ranked in one step.
-_BLOCK_ROWS, _CHUNKS_AHEAD = 64, 2
+_BLOCK_ROWS = 128
 
 
 def weight_workspace(
@@ -80,7 +80,7 @@ def weigh_pairs(
             found[2] = 0.5 if len(few) else np.nan
             continue
         found[2] = MUST_SORT
-        bins = fine_bins(few, few[:0], stop - start - len(few))
+        bins = fine_bins(few, few[:0])
         is_dense = _can_be_dense(few, bins)
         if is_dense:  # A bin for each value, and one for all beyond each end.
             bins = RadixBins(bins.low - 1, bins.high + 1, 0, bins.low - 1, 0, 0, 0, bins.size + 2)
@@ -198,17 +198,18 @@ def _add_credits(
     won = total = next_won = next_total = 0.0
     for chunk in range(len(pieces)):
         start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
-        ahead = np.int64(pieces[lesser(chunk + _CHUNKS_AHEAD, len(pieces) - 1), slot]) - start
+        ahead = np.int64(pieces[lesser(chunk + 1, len(pieces) - 1), slot]) - start
         while start < stop:
             _prefetch_block(keys, start + ahead)
-            _prefetch_block(weights, start + ahead)
             rows = lesser(_BLOCK_ROWS, stop - start)
             whole_vectors = (rows + LANES - 1) & -LANES
             number_bins(keys[start : start + whole_vectors], bins, work.numbers)
             _find_ranks(keys[start : start + rows], is_dense, work)
+            _prefetch_block(weights, start + ahead)
             # Two sums take turns. Lanes would depend on where pieces end, and so on the threads.
-            for row in range(rows):
-                weight = weights[np.uint64(start + row)]
+            own_weights = weights[start : start + rows]
+            for row in range(len(own_weights)):
+                weight = own_weights[row]
                 won, next_won = next_won, won + weight * credits[work.words[row]]
                 total, next_total = next_total, total + weight
             start += rows
