@@ -46,7 +46,7 @@ _UINT32 = np.dtype(np.uint32)
 
 
 def pair_workspace(keys: np.ndarray, rows: int) -> tuple[ProbeArrays[Any], np.ndarray | None]:
-    """Its words are a stack of waiting runs, none empty: a start and a stop for each class.
+    """The first part's words stack the waiting runs, none empty: each class's start and stop.
 
     The second part is room for `short_keys`, if the keys are long.
     """

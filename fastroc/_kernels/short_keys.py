@@ -19,9 +19,10 @@ _BLOCK_ROWS = 256  # Scores that repeat waste the work on one block.
 def compare_untied(
     placed: np.ndarray, edges: np.ndarray, many: np.ndarray, bins: RadixBins, short: np.ndarray
 ) -> tuple[int, int]:
-    """The sum of `pairs` for the first rows of `many`, and how many those are.
+    """The pair sum (see `pairs.py`) for the first rows of `many`, and how many those are.
 
-    The bins must cover both classes, and none may hold more than a window of `placed`.
+    The bins must cover both classes, and none may hold more than a window of `placed`. No row is
+    done if they are unevenly spaced, or `many` is short.
     """
     dropped = greater(bit_length(bins.high - bins.low) - _BITS, 0)
     if bins.gap | bins.log_bits | (len(many) < 2 * _BLOCK_ROWS):

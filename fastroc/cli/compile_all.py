@@ -90,7 +90,7 @@ def _built(jobs: list[Job], workers: int) -> Generator[dict[str, bytes]]:
 
 
 def _key_width(job: Job) -> int:
-    """-1 if the first argument holds int32, 1 if int64, and else 0."""
+    """-1 if the first argument holds 32-bit integers, 1 if 64-bit ones, and else 0."""
     name, index, _ = job
     first = str(jit.KERNELS[name].signatures[index][0])
     return ("int64" in first) - ("int32" in first)
