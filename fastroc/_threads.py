@@ -11,6 +11,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar, copy_context
+from itertools import pairwise, starmap
 from pathlib import Path, PurePosixPath
 from queue import SimpleQueue
 from threading import Thread
@@ -167,7 +168,7 @@ def part_edges(size: int, parts: int, *, even: bool) -> list[int]:
 def row_slices(rows: int, at_most: int | None = None) -> list[slice]:
     """Even slices of `range(rows)`. They vary with the thread count, so sum only integers."""
     parts = min(part_count(rows), at_most or rows or 1)
-    return [slice(rows * part // parts, rows * (part + 1) // parts) for part in range(parts)]
+    return list(starmap(slice, pairwise(part_edges(rows, parts, even=True))))
 
 
 def map_parts[Part, Result](work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
