@@ -42,6 +42,8 @@ SHAPES: dict[str, tuple[float, Callable[[np.ndarray], np.ndarray]]] = {
     "narrow range": (0.5, lambda z: 0.5 + 1e-4 * z),
     "saturated": (0.5, lambda z: sigmoid(5 * z + 5)),
 }
+# Rivals keep the bool labels that suit them, so each is timed once for all three dtypes.
+LABEL_DTYPES = {"int64 labels": np.int64, "float labels": np.float64}
 
 
 def binary(rows: int, shape: str = "probabilities", dtype: type = np.float32) -> Data:

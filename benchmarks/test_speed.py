@@ -10,11 +10,8 @@ import pytest
 import fastroc
 from benchmarks import rivals
 from benchmarks.cases import CASES, M, own_cases
-from benchmarks.data import SHAPES, as_tensors, load
+from benchmarks.data import LABEL_DTYPES, SHAPES, as_tensors, load
 from benchmarks.timing import MODES, clock, measure, measure_single_calls, slug
-
-# Rivals keep the bool labels that suit them, so each is timed once for all three dtypes.
-LABEL_DTYPES = {"int64 labels": np.int64, "float labels": np.float64}
 
 
 def pytest_generate_tests(metafunc):
