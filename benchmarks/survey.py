@@ -11,7 +11,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -23,6 +23,8 @@ from benchmarks.report import duration, figure, table
 from benchmarks.timing import clock, slug
 
 Change = Callable[[Data], Data]
+
+_SLOW_SECONDS = 0.5  # A peer that takes longer is called once, and not at all where it cannot win.
 
 
 def container(module: str, make: Callable[[Any, np.ndarray], Any]) -> Change:
@@ -198,19 +200,45 @@ def peer_call(task: str, library: str, d: Data, expected: np.ndarray) -> tuple[f
     return float("inf"), None
 
 
-def survey(task: str, d: Data, budget: float) -> tuple[float, str, float]:
-    """Our seconds, the fastest exact peer, and its seconds."""
-    expected = rivals.reference(task, as_numpy(d))
-    ours = rivals.prepare(task, "fastroc", d)
-    error = rivals.error_of(ours(), expected)
-    if error > 1e-9:
-        raise AssertionError(f"The answer is off by {error:.1e}.")
-    names = [x for x in list(rivals.TASKS[task])[1:] if x not in rivals.YARDSTICKS]
-    peers = {x: peer_call(task, x, d, expected) for x in names if rivals.is_installed(x)}
-    cutoff = 1e-3 + 3 * min((first for first, _ in peers.values()), default=0)
-    times = {x: median_seconds(f, budget) for x, (first, f) in peers.items() if first < cutoff}
-    peer = min(times, key=times.__getitem__, default="")
-    return median_seconds(ours, budget), peer, times.get(peer, float("inf"))
+def has_same_values(a: Data, b: Data) -> bool:
+    return all(np.array_equal(getattr(a, x), getattr(b, x)) for x in ("y", "s", "w", "other"))
+
+
+class Contest:
+    """One task at one size. It remembers what spares slow calls on the next input."""
+
+    def __init__(self, task: str, plain: Data, budget: float) -> None:
+        self._task, self._plain, self._budget = task, plain, budget
+        names = [x for x in list(rivals.TASKS[task])[1:] if x not in rivals.YARDSTICKS]
+        self._quickest = dict.fromkeys(filter(rivals.is_installed, names), 0.0)  # 0 until timed
+
+    @cached_property
+    def _plain_answer(self) -> np.ndarray:
+        return rivals.reference(self._task, self._plain)
+
+    def run(self, d: Data) -> tuple[float, str, float]:
+        """Our seconds, the fastest exact peer, and its seconds."""
+        arrays, ours = as_numpy(d), rivals.prepare(self._task, "fastroc", d)
+        is_plain = has_same_values(arrays, self._plain)
+        expected = self._plain_answer if is_plain else rivals.reference(self._task, arrays)
+        if (error := rivals.error_of(ours(), expected)) > 1e-9:
+            raise AssertionError(f"The answer is off by {error:.1e}.")
+        return median_seconds(ours, self._budget), *self._fastest_peer(d, expected)
+
+    def _fastest_peer(self, d: Data, expected: np.ndarray) -> tuple[str, float]:
+        peer, least = "", float("inf")
+        for name, before in sorted(self._quickest.items(), key=lambda entry: entry[1]):
+            if before > max(_SLOW_SECONDS, 1.5 * least):
+                break
+            seconds, call = peer_call(self._task, name, d, expected)
+            if call is None:
+                continue
+            if seconds < _SLOW_SECONDS or not before:  # A first call may import or compile.
+                seconds = median_seconds(call, self._budget)
+            self._quickest[name] = min(seconds, before or seconds)
+            if seconds < least:
+                peer, least = name, seconds
+        return peer, least
 
 
 def ranked(rows: list[Row], key: Callable[[Row], float], top: int) -> str:
@@ -251,9 +279,10 @@ def main() -> int:
         best = rivals.prepare(task, "fastroc", plain)
         best()
         best_case = median_seconds(best, options.seconds)
+        contest = Contest(task, plain, options.seconds)
         for label in chosen:
             try:
-                ours, peer, theirs = survey(task, changes[label](plain), options.seconds)
+                ours, peer, theirs = contest.run(changes[label](plain))
                 rows.append(Row(names[label], ours, best_case, peer, theirs))
             except ModuleNotFoundError as error:
                 print(f"  skipped {label}: {error.name} is not installed", file=sys.stderr)
