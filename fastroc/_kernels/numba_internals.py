@@ -4,6 +4,8 @@ Numba turns each function into LLVM IR and stops. It would otherwise optimise an
 inner function alone, and then again inside each of its callers.
 """
 
+import copy
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -55,10 +57,46 @@ class _WrapperLibrary(_UnoptimisedLibrary):
         super().add_ir_module(module)
 
 
+class _Operator(types.Function):
+    """Numba would try every template of an operator again at each of its uses."""
+
+    def __init__(self, original: types.Function) -> None:
+        super().__init__(original.templates)
+        self._signatures: dict[Signature, Any] = {}
+
+    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
+        if (given := tuple(args)) not in self._signatures:
+            self._signatures[given] = super().get_call_type(context, args, kws)
+        return self._signatures[given]
+
+
+@functools.cache
+def _remembering(typing_context: Any) -> Any:
+    """A copy that has an `_Operator` for each operator. The user's own Numba code never sees it."""
+    own, resolve = copy.copy(typing_context), typing_context.resolve_value_type
+    operator_type = functools.cache(lambda function: _Operator(resolve(function)))
+    own.resolve_value_type = lambda value: (
+        operator_type if getattr(value, "__module__", None) == "_operator" else resolve
+    )(value)
+    return own
+
+
+def _lowering_context(target_context: Any, typing_context: Any) -> Any:
+    """Each use of an array looks for an `__array__`, and on finding none would reload registries."""
+    own = target_context.subtarget(typing_context=typing_context)
+    find = own.get_function
+    own.get_function = lambda function, signature, _firstcall=True: find(
+        function, signature, _firstcall and function != "__array__"
+    )
+    return own
+
+
 class _StopAtIR(compiler.Compiler):
     def define_pipelines(self) -> list[Any]:
         state = self.state
         state.flags.no_compile = True
+        state.typingctx = _remembering(state.typingctx)
+        state.targetctx = _lowering_context(state.targetctx, state.typingctx)
         state.library = _UnoptimisedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         [pipeline] = super().define_pipelines()
         pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _IDLE_PASSES]
@@ -134,7 +172,7 @@ class Function(registry.CPUDispatcher):
 
 def _check_hooks() -> None:
     """An override that Numba no longer calls would go unnoticed until a kernel ran."""
-    for own in (_UnoptimisedLibrary, _WrapperLibrary, _StopAtIR, Function):
+    for own in (_UnoptimisedLibrary, _WrapperLibrary, _Operator, _StopAtIR, Function):
         for name, member in vars(own).items():
             if callable(member) and name not in ("lower", "load", "_with_callees"):
                 getattr(own.__base__, name)
