@@ -160,8 +160,8 @@ def add_to_bins(
 def mark_top_k(ids: In[np.int32], scores: In2D[Score], k: int, hits: Out[np.bool_]) -> None:
     """Whether fewer than `k` classes beat each row's own. The later column wins a tie."""
     for row in range(len(ids)):
-        own, ahead = scores[row, np.uint32(ids[row])], 0
-        for column in range(scores.shape[1]):
-            score = scores[row, column]
-            ahead += (score > own) | ((score == own) & (column > ids[row]))
+        own, place, ahead = scores[row, np.uint32(ids[row])], ids[row], np.int32(0)
+        for column in range(np.int32(scores.shape[1])):
+            score = scores[row, np.uint32(column)]
+            ahead = np.int32(ahead + (score >= own if column > place else score > own))
         hits[row] = ahead < k

@@ -5,6 +5,7 @@ import numpy as np
 from fastroc._inputs.errors import check_flag
 from fastroc._inputs.numbers import check_scores
 from fastroc._inputs.tracing import untraced
+from fastroc._kernels.checks import all_finite
 from fastroc._kernels.losses import mark_top_k
 from fastroc._types import ArrayLike
 from fastroc._warnings import warn
@@ -60,7 +61,8 @@ def top_k_accuracy_score(
         raise ValueError(
             "Two classes take one score a row. Pass that of the greater, y_score[:, 1]."
         )
-    check_scores(rows.scores)
+    if k >= rows.classes or rows.scores.ndim == 1:  # `_in_top_k` checks each block in the cache.
+        check_scores(rows.scores)
     if k >= rows.classes:
         warn(f"With k={k} and {rows.classes} classes, every row is right whatever its scores.")
         hits = np.ones(len(ids), np.bool_)
@@ -77,12 +79,14 @@ def top_k_accuracy_score(
 
 def _in_top_k(rows: ScoredRows, ids: np.ndarray, k: int) -> np.ndarray:
     def mark(ids: np.ndarray, scores: np.ndarray) -> np.ndarray:
+        if is_float and not all_finite(scores.ravel()):
+            check_scores(rows.scores)  # It refuses.
         if is_unsigned:  # Flipping the top bit keeps the order of what wrapped around.
             scores = scores ^ np.iinfo(np.int64).min
         hits = np.empty(len(ids), np.bool_)
         mark_top_k(ids, scores, k, hits)
         return hits
 
-    is_unsigned = rows.scores.dtype.kind == "u"
-    dtype = rows.float_type if rows.scores.dtype.kind == "f" else np.int64
+    is_float, is_unsigned = rows.scores.dtype.kind == "f", rows.scores.dtype.kind == "u"
+    dtype = rows.float_type if is_float else np.int64
     return np.concatenate(map_blocks(mark, (ids, np.int32), (rows.scores, dtype)))
