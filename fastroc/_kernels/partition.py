@@ -250,17 +250,21 @@ def split_columns(
         bounds[2 * column] = bounds[2 * column + 1] = column * rows
     bounds[-1] = columns * rows
     # A band of rows stays in the cache while each column is read, whatever the matrix's order.
+    targets, negatives = stack_array(np.uint32), 0
     for start in range(0, rows, _BAND):
+        band = lesser(_BAND, rows - start)
         for column in range(columns):
-            front = np.int64(bounds[2 * column + 1])
-            back = front + rows - 1 - start
-            for offset in range(lesser(_BAND, rows - start)):
-                row = np.uint64(start + offset)
-                keys[np.uint64(front)] = keys[np.uint64(back)] = bits[row, column]
+            first = column * rows
+            if column == 0 or positive.strides[1]:  # Otherwise the columns share their labels.
+                negatives = np.int64(bounds[2 * column + 1]) - first
+                for offset in range(band):
+                    is_positive = np.int64(positive[np.uint64(start + offset), column])
+                    targets[offset] = negatives + (rows - 1 - start - offset) * is_positive
+                    negatives += 1 - is_positive
+            bounds[2 * column + 1] = first + negatives
+            for offset in range(band):
+                row, target = np.uint64(start + offset), np.uint64(first + targets[offset])
+                keys[target] = bits[row, column]
                 if payload is not None and moved is not None:
-                    moved[np.uint64(front)] = moved[np.uint64(back)] = payload[row]
-                is_positive = positive[row, column]
-                back -= is_positive
-                front += 1 - is_positive
-            bounds[2 * column + 1] = front
+                    moved[target] = payload[row]
     make_keys(keys[: columns * rows], flip)

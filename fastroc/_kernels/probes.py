@@ -68,6 +68,8 @@ def fine_bins(keys: np.ndarray, probes: np.ndarray) -> RadixBins:
     bins = bins_over(keys, probes, bits, 0)
     if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << SPARSE_BITS, MAX_FINE_BINS):
         return respaced(bins, keys[0], 0, 0)
+    if bins.gap and bins.shift > 1 and bits < MAX_BIN_BITS:  # Most lie in a few high exponents.
+        return respaced(bins, keys[0], bins.shift - 1, 0)
     crowd, near = np.int32(0), type(keys[0])(bins.low + (1 << bins.shift) - 1)
     for row in range(len(keys)):
         crowd = np.int32(crowd + (keys[row] <= near))
