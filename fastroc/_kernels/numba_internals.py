@@ -82,7 +82,7 @@ def _remembering(typing_context: Any) -> Any:
 
 
 def _lowering_context(target_context: Any, typing_context: Any) -> Any:
-    """Each use of an array looks for an `__array__`, and on finding none would reload registries."""
+    """Each use of an array looks for an `__array__`, and would reload registries on a miss."""
     own = target_context.subtarget(typing_context=typing_context)
     find = own.get_function
     own.get_function = lambda function, signature, _firstcall=True: find(
