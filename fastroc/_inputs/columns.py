@@ -119,14 +119,15 @@ def check_shared_labels(y_true: Any, y_score: Any, sample_weight: Any, pos_label
             f"y_score must have shape (n, columns); got {scores.shape}. "
             "For a single column, use roc_auc_score."
         )
-    stand_in = np.broadcast_to(np.uint8(0), len(scores))
+    stand_in = _as_rows(np.zeros(1, np.uint8), len(scores))[:, 0]
     rows = check_samples(y_true, stand_in, sample_weight, pos_label)
     try:
         scores = check_scores(scores if rows.kept is None else scores[rows.kept])
     except BadValueError as error:
         raise (error if rows.kept is None else error.among(rows.kept)) from None
-    labels = np.broadcast_to(rows.positive[:, None], scores.shape)
-    return Columns(labels, np.broadcast_to(True, scores.shape), scores, rows.weights)
+    labels = _as_rows(np.ascontiguousarray(rows.positive), scores.shape[1]).T
+    wanted = _as_rows(np.ones(scores.shape[1], np.bool_), len(scores))
+    return Columns(labels, wanted, scores, rows.weights)
 
 
 def check_row_weights(
