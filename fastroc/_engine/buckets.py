@@ -26,6 +26,7 @@ _USUAL_BUCKET_BITS, _MAX_BUCKET_BITS, _WIDENING_BITS = 10, 13, 2
 _SAMPLED_SCORES = 1024
 _SAMPLE_OUTLIERS = 3
 _SAMPLED_TIE = 32  # A score that is sampled this often gets a bucket to itself.
+_HUGE_TIE_SHARE, _NO_HUGE_TIE = 0.6, (-1, 0)
 _UINT32 = np.dtype(np.uint32)
 _PAYLOAD_BITS: dict[int, np.dtype] = {4: _UINT32, 8: np.dtype(np.uint64)}
 
@@ -123,11 +124,15 @@ def by_score(
     if sample is not None:
         bins, ties = _sample_bins(sample, rows, wide)
         count = bins.size + 2 * len(ties)
-        buckets = _partition(samples, payload, count, None, bins, ties)
         if len(ties) == 0:
-            return buckets
-        tie_buckets(ties, bins)
-        return buckets._replace(ties=tuple(ties.tolist()))
+            return _partition(samples, payload, count, None, bins, ties, _NO_HUGE_TIE)
+        numbers, middle = ties.copy(), sample.item(len(sample) // 2)
+        tie_buckets(numbers, bins)
+        huge = _NO_HUGE_TIE
+        if payload is None and np.mean(sample == middle) > _HUGE_TIE_SHARE:
+            huge = numbers[ties == middle].item(), middle
+        buckets = _partition(samples, payload, count, None, bins, ties, huge)
+        return buckets._replace(ties=tuple(numbers.tolist()))
     bits, flip = score_bits(scores)
     keys, moved = np.empty(rows + BURST, bits.dtype), room_for(payload, rows)
     negatives = partition.split_classes(
@@ -197,7 +202,7 @@ def _sample_bins(keys: np.ndarray, rows: int, wide: bool) -> tuple[RadixBins, np
 def _partition(
     samples: Samples, payload: np.ndarray | None, count: int, groups: np.ndarray | None, *bins: Any
 ) -> Buckets:
-    """Into `count` buckets: by `groups`, or else by the `bins` that `_sample_bins` gave."""
+    """Into `count` buckets: by `groups`, or else by the `bins` that `split_by_score` takes."""
     scores, rows = samples.scores, len(samples.scores)
     (dtype, flip), parts = KEY_FORMATS[scores.dtype.char], part_count(rows)
     # Each chunk has a piece of every slot, and short pieces are slow to gather.
@@ -221,7 +226,9 @@ def _partition(
         target = own.start, pieces[first:end], keys, as_bits(moved)
         if groups is None:
             slots, spare = np.empty(chunk_rows, np.uint16), np.empty(chunk_rows, dtype)
-            return partition.split_by_score(*source, bins[0], bins[1], slots, spare, *target)
+            return partition.split_by_score(
+                *source, bins[0], bins[1], bins[2], slots, spare, *target
+            )
         codes = np.ascontiguousarray(groups[own], _UINT32)
         return partition.split_by_group(*source, codes, chunk_rows, *target)
 

@@ -61,6 +61,7 @@ def split_by_score(
     payload: In[Payload] | None,
     bins: RadixBins,
     ties: In[Key],
+    huge: tuple[int, int],
     slots: Out[np.uint16],
     chunk_keys: Out[Key],
     first_row: int,
@@ -72,12 +73,14 @@ def split_by_score(
 
     These rows go to `keys` from `first_row` on. Each key in `ties` cuts its bin into three buckets,
     and has the middle one to itself. `bins` and `ties` must come from finite scores, so that any
-    other lands in the first or the last bucket.
+    other lands in the first or the last bucket. `huge` is the bucket and the key of a tie that has
+    most of the rows. Its bucket is -1 if there is none, and must be with a payload.
     """
     spare, finite, block_rows = stack_array(bits.dtype), True, _BLOCK_BYTES // item_size(keys)
+    sets_aside = huge[0] >= 0
     for chunk in range(len(pieces)):
         start, cursors = chunk * len(slots), pieces[chunk][1:]
-        rows = lesser(len(slots), len(bits) - start)
+        rows = kept = lesser(len(slots), len(bits) - start)
         for offset in range(0, rows, block_rows):
             first, end = start + offset, lesser(offset + block_rows, rows)
             _prefetch_targets(keys, moved, first_row + first)
@@ -85,10 +88,14 @@ def split_by_score(
             copy_keys(without_gaps(bits[first : start + end], spare), flip, own_keys)
             _find_slots(own_keys, positive[first:], bins, ties, own_slots)
             _prefetch_sources(bits, positive, payload, first)  # Apart, so that neither waits.
-            for row in range(len(own_slots)):
+            for row in range(0 if sets_aside else len(own_slots)):
                 cursors[own_slots[row]] += 1
+        if payload is None and sets_aside:
+            kept = _set_aside(chunk_keys, slots[:rows], huge[0], cursors)
         _start_pieces(pieces[chunk], first_row + start)
-        place(chunk_keys[:rows], slots, pieces[chunk], keys, payload, start, moved)
+        place(chunk_keys[:kept], slots, pieces[chunk], keys, payload, start, moved)
+        if payload is None and sets_aside:
+            _fill_tie(keys, cursors[2 * huge[0] :], rows - kept, huge[1])
         finite &= are_of_finite_scores(keys[pieces[chunk, 0] : pieces[chunk, 2]], flip)
         finite &= are_of_finite_scores(keys[pieces[chunk, -3] : pieces[chunk, -1]], flip)
     return finite
@@ -158,6 +165,35 @@ def _find_slots(
     for tie in ties:
         for row in range(len(keys)):
             slots[row] += 2 * ((keys[row] >= tie) + (keys[row] > tie))
+
+
+@inner
+def _set_aside(keys: np.ndarray, slots: np.ndarray, bucket: int, sizes: np.ndarray) -> int:
+    """Count every slot, and move the other buckets' rows to the front. Returns how many.
+
+    Each row of so full a bucket would wait for the one before to advance its cursor.
+    """
+    never_inline()
+    positives = kept = 0
+    for row in range(len(slots)):
+        slot, key = slots[row], keys[row]
+        slots[np.uint64(kept)], keys[np.uint64(kept)] = slot, key
+        positives += slot == 2 * bucket + 1
+        kept += slot >> 1 != bucket
+    for row in range(kept):
+        sizes[slots[row]] += 1
+    sizes[2 * bucket] += len(slots) - kept - positives
+    sizes[2 * bucket + 1] += positives
+    return kept
+
+
+@inner
+def _fill_tie(keys: np.ndarray, cursors: np.ndarray, rows: int, key: int) -> None:
+    """Write the rows that were set aside, and advance their two cursors."""
+    start = np.int64(cursors[0])
+    for row in range(np.uint64(start), np.uint64(start + rows)):
+        keys[row] = key
+    cursors[0], cursors[1] = cursors[1], start + rows
 
 
 @inner

@@ -226,3 +226,15 @@ def test_scores_that_differ_only_in_their_last_bits(rng, rows, close):
     negatives, positives = (rng.choice(np.flatnonzero(own), close) for own in (~y, y))
     s[negatives] = s[positives] + rng.integers(-2, 3, close) * 2.0**-52
     assert binary.roc_auc(Samples(y, s)) == searched_auc(y, s)
+
+
+@pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i8"])
+@pytest.mark.parametrize("tie", [-9, 0, 2, 9])
+def test_a_huge_tie_anywhere_among_the_scores(rng, dtype, tie):
+    n = 2 * CHUNK_ROWS + 77
+    s = rng.uniform(-8000, 8000, n)
+    s[rng.random(n) < 0.1] = 1000  # A second tie, of its own bucket too.
+    s[rng.random(n) < 0.7] = 1000 * tie
+    s[: CHUNK_ROWS + 5] = 1000 * tie  # A chunk of nothing else.
+    for share in (0.3, 0.0001):
+        check_everything(rng.random(n) < share, s.astype(dtype))
