@@ -1,7 +1,7 @@
 """Reference answers for the tasks that scikit-learn takes no part in."""
 
 import numpy as np
-from scipy.stats import norm, rankdata
+from scipy import stats
 from sklearn import metrics
 
 from benchmarks.data import Data
@@ -42,7 +42,7 @@ def collection(d: Data) -> tuple[float, ...]:
 def auc_by_group(d: Data) -> np.ndarray:
     keys = d.other if isinstance(d.other, np.ndarray) else d.other.rank("dense").to_numpy()
     _, group, rows = np.unique(keys, return_inverse=True, return_counts=True)
-    overall = rankdata(group * (len(d.s) + 1) + rankdata(d.s, "dense"))
+    overall = _ranks(group * (len(d.s) + 1) + _ranks(d.s, "dense"))
     within = overall - (rows.cumsum() - rows)[group]
     positives = np.bincount(group, d.y)
     won = np.bincount(group, within * d.y) - positives * (positives + 1) / 2
@@ -58,7 +58,7 @@ def delong_z(d: Data) -> float:
 
 def auc_by_column(d: Data) -> np.ndarray:
     positives, negatives = d.y.sum(), (~d.y).sum()
-    ranks = np.array([rankdata(s)[d.y].sum(dtype=np.float64) for s in d.s.T])
+    ranks = np.array([_ranks(s)[d.y].sum() for s in d.s.T])
     return (ranks - positives * (positives + 1) / 2) / (positives * negatives)
 
 
@@ -83,6 +83,11 @@ def launch_review(d: Data) -> np.ndarray:
     return np.concatenate(results)
 
 
+def _ranks(values: np.ndarray, method: str = "average") -> np.ndarray:
+    """SciPy's have the values' own type, and float32 rounds the midranks of over 2**23 rows."""
+    return stats.rankdata(values.astype(np.float64) if values.dtype.kind == "f" else values, method)
+
+
 def _weighted_placements(y: np.ndarray, s: np.ndarray, w: np.ndarray) -> np.ndarray:
     """The share of each row's pairs that are in the right order."""
     rank = np.unique(s, return_inverse=True)[1]
@@ -93,13 +98,13 @@ def _weighted_placements(y: np.ndarray, s: np.ndarray, w: np.ndarray) -> np.ndar
 
 def delong_interval(d: Data) -> np.ndarray:
     """What a 95% bootstrap interval of the AUC comes close to."""
-    return norm.ppf([0.025, 0.975], *_estimate(*_placements(d.y, d.s)))
+    return stats.norm.ppf([0.025, 0.975], *_estimate(*_placements(d.y, d.s)))
 
 
 def _placements(y: np.ndarray, s: np.ndarray) -> list[np.ndarray]:
     """For the positives, then the negatives: the share of the other class that lies below."""
-    ranks = rankdata(s)
-    return [(ranks[rows] - rankdata(s[rows])) / (~rows).sum() for rows in (y == 1, y != 1)]
+    ranks = _ranks(s)
+    return [(ranks[rows] - _ranks(s[rows])) / (~rows).sum() for rows in (y == 1, y != 1)]
 
 
 def _estimate(positives: np.ndarray, negatives: np.ndarray) -> tuple[float, float]:
