@@ -2,10 +2,7 @@
 
 from __future__ import annotations  # `inspect.signature` would look up what only mypy imports.
 
-import contextlib
-import operator
 import reprlib
-import struct
 import sys
 from collections.abc import Sized
 from decimal import Decimal
@@ -18,6 +15,7 @@ import numpy as np
 from fastroc._inputs.errors import refuse_first
 from fastroc._inputs.factorize import DictionaryEncoded
 from fastroc._inputs.frames import ordered_categories, reader_of
+from fastroc._inputs.lists import plain_numbers
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -155,14 +153,8 @@ def _from_sequence(values: list[Any] | tuple[Any, ...], name: str) -> np.ndarray
     first: Any = values[0] if values else None
     if isinstance(first, str):
         return np.fromiter(values, object, len(values))
-    # NumPy's own search for a common type takes several times as long as these.
-    kind = type(first)
-    if kind in (float, bool) and operator.countOf(map(type, values), kind) == len(values):
-        packed = bytearray(values) if kind is bool else struct.pack(f"{len(values)}d", *values)
-        return np.frombuffer(packed, kind)
-    if kind is int:
-        with contextlib.suppress(TypeError, ValueError):  # Unless all are 0 to 255.
-            return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
+    if (array := plain_numbers(values)) is not None:
+        return array
     if is_tensor(first) and all(
         is_tensor(value) and (value.dtype, value.shape) == (first.dtype, first.shape)
         for value in values
