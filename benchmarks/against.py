@@ -1,6 +1,7 @@
 """Time this checkout beside an earlier commit: every case and input shape, memory and start-up.
 
-Each has a process of its own. They take turns, so that a slow minute slows both.
+Each has a process of its own. They take turns, so that a slow minute slows both. Answers are
+left to the main suite.
 """
 
 import argparse
@@ -79,7 +80,7 @@ def speed_contests(trees: list[Path], wanted: Callable[[str], bool]) -> Iterator
                     continue
                 now.submit(_prepare, index, variant).result()
                 if error := then.submit(_prepare, index, variant).exception():
-                    print(f"Left out {name}: {error}", file=sys.stderr)
+                    print(f"Left out {name}: {error}")
                 else:
                     yield name, [partial(turn, then), partial(turn, now)], duration
 

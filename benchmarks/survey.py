@@ -24,7 +24,9 @@ from benchmarks.timing import clock, slug
 
 Change = Callable[[Data], Data]
 
-_SLOW_SECONDS = 0.5  # A peer that takes longer is called once, and not at all where it cannot win.
+# After its first input, a slower peer is timed by one call, or skipped if it has always been well
+# behind. Leads over such peers may therefore read high.
+_SLOW_SECONDS = 0.5
 
 
 def container(module: str, make: Callable[[Any, np.ndarray], Any]) -> Change:

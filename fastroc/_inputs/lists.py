@@ -13,7 +13,7 @@ _PART_CELLS = 1 << 12  # Their objects stay in the cache from the check to the p
 
 
 def plain_numbers(values: Sequence[Any]) -> np.ndarray | None:
-    """For numbers of one type, or equally long lists of them. None for anything else."""
+    """For numbers of one type, or equally long lists of them. Most other lists give None."""
     first: Any = values[0] if values else None
     if type(first) is int:
         with contextlib.suppress(TypeError, ValueError):  # Unless all are 0 to 255.
@@ -32,7 +32,7 @@ def plain_numbers(values: Sequence[Any]) -> np.ndarray | None:
             return None
         try:
             packed += _pack(part, kind)
-        except struct.error:  # An integer needs over 64 bits.
+        except struct.error:  # An integer does not fit int64.
             return None
     array = np.frombuffer(packed, kind)
     return array.reshape(-1, width) if width else array

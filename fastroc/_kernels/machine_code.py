@@ -40,7 +40,7 @@ def emit(module: llvm.ModuleRef, instruction_set: str) -> bytes:
     module, machine = module.clone(), _target_machine(instruction_set)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization, tuning.slp_vectorization = True, False
-    tuning.loop_interleaving = instruction_set != "x86-64-v4"  # There it only slows compiling.
+    tuning.loop_interleaving = instruction_set != "x86-64-v4"  # There it barely repays compiling.
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)
     return machine.emit_object(module)

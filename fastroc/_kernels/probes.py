@@ -62,20 +62,21 @@ def probe_workspace(keys: np.ndarray, rows: int, words: int) -> ProbeArrays[Any]
 
 @inner
 def fine_bins(keys: np.ndarray, probes: np.ndarray) -> RadixBins:
-    """A bin for each value if that is not too sparse, or else for one or two of the `keys`."""
+    """A bin for each value if that is not too sparse, or else about one for each of the `keys`."""
     never_inline()
     bits = lesser(bit_length(len(keys) * 3 // 4 + len(probes) // 16), MAX_BIN_BITS)
     bins = bins_over(keys, probes, bits, 0)
     if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << SPARSE_BITS, MAX_FINE_BINS):
         return respaced(bins, keys[0], 0, 0)
-    if bins.gap and bins.shift > 1 and bits < MAX_BIN_BITS:  # Most lie in a few high exponents.
-        return respaced(bins, keys[0], bins.shift - 1, 0)
     crowd, near = np.int32(0), type(keys[0])(bins.low + (1 << bins.shift) - 1)
     for row in range(len(keys)):
         crowd = np.int32(crowd + (keys[row] <= near))
     # The highest scores saturate. So many keys take five bits or more, so the shift may grow.
     if crowd > 4 * WINDOW and bits < MAX_BIN_BITS:
         return respaced(bins, keys[0], bins.shift + 1, lesser(greater(bits - 4, 1), _MAX_LOG_BITS))
+    # Keys that reach zero span many exponents, and most lie in the highest few.
+    if bins.gap and bins.shift > 1 and bits < MAX_BIN_BITS:
+        return respaced(bins, keys[0], bins.shift - 1, 0)
     return bins
 
 
