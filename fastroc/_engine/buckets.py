@@ -30,6 +30,8 @@ _HUGE_TIE_SHARE, _NO_HUGE_TIE = 0.6, (-1, 0)
 _UINT32 = np.dtype(np.uint32)
 _PAYLOAD_BITS: dict[int, np.dtype] = {4: _UINT32, 8: np.dtype(np.uint64)}
 
+_ScoreCuts = tuple[RadixBins, np.ndarray, tuple[int, int]]  # as `split_by_score` takes them
+
 
 class BucketRange(NamedTuple):
     """Neighbouring buckets that one thread works on."""
@@ -125,13 +127,13 @@ def by_score(
         bins, ties = _sample_bins(sample, rows, wide)
         count = bins.size + 2 * len(ties)
         if len(ties) == 0:
-            return _partition(samples, payload, count, None, bins, ties, _NO_HUGE_TIE)
+            return _partition(samples, payload, count, (bins, ties, _NO_HUGE_TIE))
         numbers, middle = ties.copy(), sample.item(len(sample) // 2)
         tie_buckets(numbers, bins)
         huge = _NO_HUGE_TIE
         if payload is None and np.mean(sample == middle) > _HUGE_TIE_SHARE:
             huge = numbers[ties == middle].item(), middle
-        buckets = _partition(samples, payload, count, None, bins, ties, huge)
+        buckets = _partition(samples, payload, count, (bins, ties, huge))
         return buckets._replace(ties=tuple(numbers.tolist()))
     bits, flip = score_bits(scores)
     keys, moved = np.empty(rows + BURST, bits.dtype), room_for(payload, rows)
@@ -200,9 +202,9 @@ def _sample_bins(keys: np.ndarray, rows: int, wide: bool) -> tuple[RadixBins, np
 
 
 def _partition(
-    samples: Samples, payload: np.ndarray | None, count: int, groups: np.ndarray | None, *bins: Any
+    samples: Samples, payload: np.ndarray | None, count: int, by: np.ndarray | _ScoreCuts
 ) -> Buckets:
-    """Into `count` buckets: by `groups`, or else by the `bins` that `split_by_score` takes."""
+    """Into `count` buckets: by each row's group, or by cuts of the scores."""
     scores, rows = samples.scores, len(samples.scores)
     (dtype, flip), parts = KEY_FORMATS[scores.dtype.char], part_count(rows)
     # Each chunk has a piece of every slot, and short pieces are slow to gather.
@@ -210,7 +212,7 @@ def _partition(
     chunks = -(-rows // max(least, count * _ROWS_A_BUCKET_IN_A_CHUNK))
     if chunks < parts:
         chunks = max(chunks, min(parts, thread_count(), max(rows // (8 * count), 2)))
-    is_copied = are_narrow(scores) or (groups is not None and groups.dtype != _UINT32)
+    is_copied = are_narrow(scores) or (isinstance(by, np.ndarray) and by.dtype != _UINT32)
     is_copied |= payload is not None and not payload.flags.c_contiguous
     chunk_rows, parts = -(-rows // chunks), chunks if is_copied else min(parts, chunks)
     pieces = np.zeros((chunks, 2 * count + 1), _UINT32)
@@ -225,12 +227,11 @@ def _partition(
             None if payload is None else as_bits(np.ascontiguousarray(payload[own])),
         )
         target = own.start, pieces[first:end], keys, as_bits(moved)
-        if groups is None:
+        if isinstance(by, tuple):
             slots, spare = np.empty(chunk_rows, np.uint16), np.empty(chunk_rows, dtype)
-            return partition.split_by_score(
-                *source, bins[0], bins[1], bins[2], slots, spare, *target
-            )
-        codes = np.ascontiguousarray(groups[own], _UINT32)
+            bins, ties, huge = by
+            return partition.split_by_score(*source, bins, ties, huge, slots, spare, *target)
+        codes = np.ascontiguousarray(by[own], _UINT32)
         return partition.split_by_group(*source, codes, chunk_rows, *target)
 
     edges = sorted(set(part_edges(chunks, parts, even=parts == chunks)))
