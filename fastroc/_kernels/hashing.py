@@ -65,6 +65,7 @@ def add_to_histogram(
         for row in range(len(block)):
             slots[row] = 4 * slots[row] + 2 + labels[row]
         for row in range(len(block)):
+            prefetch(bits, start + row + 2 * _BLOCK_ROWS)
             key, slot = np.uint64(block[row]), np.uint64(slots[row])
             if table[slot >> _TWO, 0] != key:
                 entry, steps = _search(table, slot >> _TWO, key)

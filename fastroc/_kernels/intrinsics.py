@@ -7,6 +7,8 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
+from fastroc._kernels.lowering import Members, item_pointer
+
 BATCH = 8  # Rows scattered at once.
 LANES = 16  # Values summed or sorted at once.
 BURST = 32  # Values copied at once. Arrays for any of these need this much slack at their end.
@@ -20,7 +22,7 @@ _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 def vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any, lanes: int) -> Any:
     """A pointer to `array[start:start + lanes]` as one vector."""
-    view = context.make_array(kind)(context, builder, array)
+    view = Members(context, builder, kind, array)
     if context.enable_boundscheck:
         cgutils.do_boundscheck(context, builder, builder.add(start, _INT64(lanes - 1)), view.nitems)
     vector = ir.VectorType(context.get_data_type(kind.dtype), lanes)
@@ -50,10 +52,7 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """Start loading the cache line after `array[index]`. Any index is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        view = context.make_array(array)(context, builder, args[0])
-        _prefetch(
-            builder, cgutils.get_item_pointer(context, builder, array, view, args[1:]), CACHE_LINE
-        )
+        _prefetch(builder, item_pointer(context, builder, array, args[0], args[1:]), CACHE_LINE)
 
     return types.void(array, types.int64), generate
 
@@ -76,18 +75,11 @@ def stack_array(typing_context: Any, dtype: Any) -> Any:
     kind = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        element, array = (
-            context.get_data_type(kind.dtype),
-            context.make_array(kind)(context, builder),
-        )
-        data, size = (
-            cgutils.alloca_once(builder, element, STACK_ROWS),
-            context.get_abi_sizeof(element),
-        )
-        data.align = CACHE_LINE
-        layout = {"shape": [_INT64(STACK_ROWS)], "strides": [_INT64(size)], "itemsize": size}
-        context.populate_array(array, data=data, meminfo=None, **layout)
-        return array._getvalue()
+        data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), STACK_ROWS)
+        data.align, rows, size = CACHE_LINE, _INT64(STACK_ROWS), _INT64(kind.dtype.bitwidth // 8)
+        shape, strides = (cgutils.pack_array(builder, [each]) for each in (rows, size))
+        empty = Members(context, builder, kind)
+        return empty.replace(data=data, nitems=rows, itemsize=size, shape=shape, strides=strides)
 
     return kind(dtype), generate
 
@@ -98,8 +90,8 @@ def without_gaps(typing_context: Any, values: Any, spare: Any) -> Any:
     kind = values.copy(layout="C", readonly=True)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        source = context.make_array(values)(context, builder, args[0])
-        target = context.make_array(spare)(context, builder, args[1])
+        source = Members(context, builder, values, args[0])
+        target = Members(context, builder, spare, args[1])
         stride = builder.extract_value(source.strides, 0)
         has_gaps = builder.icmp_signed("!=", stride, source.itemsize)
         # One of two columns is the usual case, and a known stride vectorises.
@@ -109,11 +101,10 @@ def without_gaps(typing_context: Any, values: Any, spare: Any) -> Any:
                 pointer = builder.gep(source.data, [builder.mul(loop.index, _INT64(2))], True)
                 builder.store(builder.load(pointer), builder.gep(target.data, [loop.index]))
             with any_other, cgutils.for_range(builder, source.nitems) as loop:
-                pointer = cgutils.get_item_pointer(context, builder, values, source, [loop.index])
+                pointer = item_pointer(context, builder, values, args[0], [loop.index])
                 builder.store(builder.load(pointer), builder.gep(target.data, [loop.index]))
-        target.data = builder.select(has_gaps, target.data, source.data)
-        target.shape, target.nitems = source.shape, source.nitems
-        return target._getvalue()
+        data = builder.select(has_gaps, target.data, source.data)
+        return target.replace(data=data, shape=source.shape, nitems=source.nitems)
 
     return kind(values, spare), generate
 
@@ -243,11 +234,8 @@ def scatter_batch(
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         def at(kind: Any, array: Any, index: Any) -> Any:
-            view = context.make_array(kind)(context, builder, array)
-            index = builder.zext(index, _INT64)
-            return cgutils.get_item_pointer(
-                context, builder, kind, view, [index], boundscheck=context.enable_boundscheck
-            )
+            indices = [builder.zext(index, _INT64)]
+            return item_pointer(context, builder, kind, array, indices, context.enable_boundscheck)
 
         places = []
         lanes = [builder.add(args[2], _INT64(lane)) for lane in range(BATCH)]

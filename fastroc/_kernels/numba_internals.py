@@ -12,10 +12,13 @@ from typing import Any
 from llvmlite import binding as llvm
 from llvmlite import ir
 from numba import _dynfunc, types
-from numba.core import codegen, compiler, registry
+from numba.core import codegen, compiler, compiler_machinery, registry, typed_passes
+from numba.core import ir as numba_ir
+from numba.core.analysis import compute_cfg_from_blocks
 from numba.core.compiler_lock import global_compiler_lock as compiler_lock
+from numba.core.lowering import Lower
 
-from fastroc._kernels import machine_code
+from fastroc._kernels import lowering, machine_code
 from fastroc._kernels.signatures import Signature
 
 __all__ = ["Function", "compiler_lock"]
@@ -82,13 +85,52 @@ def _remembering(typing_context: Any) -> Any:
 
 
 def _lowering_context(target_context: Any, typing_context: Any) -> Any:
-    """Each use of an array looks for an `__array__`, and would reload registries on a miss."""
+    """A copy that prefers what `lowering` has. The user's own Numba code never sees it."""
     own = target_context.subtarget(typing_context=typing_context)
     find = own.get_function
-    own.get_function = lambda function, signature, _firstcall=True: find(
-        function, signature, _firstcall and function != "__array__"
-    )
+
+    def get_function(function: Any, signature: Any, _firstcall: bool = True) -> Any:
+        if short := lowering.implementation(getattr(function, "typing_key", function), signature):
+            return lambda builder, args, loc=None: short(own, builder, signature, args)
+        # Each use of an array looks for an `__array__`, and would reload registries on a miss.
+        return find(function, signature, _firstcall and function != "__array__")
+
+    own.get_function = get_function
+    own.pair_first = lambda builder, pair, _: builder.extract_value(pair, 0)
+    own.pair_second = lambda builder, pair, _: builder.extract_value(pair, 1)
     return own
+
+
+class _Lower(Lower):
+    """A variable with one assignment, ahead of all its uses, needs no place in memory."""
+
+    def setup_function(self, fndesc: Any) -> None:
+        super().setup_function(fndesc)
+        self.builder = lowering.Builder(self.entry_block)
+
+    def _find_singly_assigned_variable(self) -> None:
+        dominators = compute_cfg_from_blocks(self.blocks).dominators()
+        home: dict[str, int] = {}  # The block that assigns each variable.
+        in_memory = set()
+        for label, block in sorted(self.blocks.items()):  # The order in which they are lowered.
+            for statement in block.body:
+                is_assignment = isinstance(statement, numba_ir.Assign)
+                target = statement.target if is_assignment else None
+                for used in statement.list_vars():
+                    if used is not target and home.get(used.name) not in dominators[label]:
+                        in_memory.add(used.name)
+                if target is not None:
+                    if target.name in home:
+                        in_memory.add(target.name)
+                    home[target.name] = label
+        self._singly_assigned_vars = home.keys() - in_memory
+        self._blk_local_varmap: dict[str, Any] = {}
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = f"fastroc_lowering_{id(_Lower)}"  # Numba refuses a name twice, as on a second import.
+    lowering_class = _Lower
 
 
 class _StopAtIR(compiler.Compiler):
@@ -99,7 +141,11 @@ class _StopAtIR(compiler.Compiler):
         state.targetctx = _lowering_context(state.targetctx, state.typingctx)
         state.library = _UnoptimisedLibrary(state.targetctx.codegen(), state.func_id.func_qualname)
         [pipeline] = super().define_pipelines()
-        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _IDLE_PASSES]
+        pipeline.passes = [
+            (_Lowering if step is typed_passes.NativeLowering else step, description)
+            for step, description in pipeline.passes
+            if step.name() not in _IDLE_PASSES
+        ]
         return [pipeline]
 
 
@@ -172,11 +218,12 @@ class Function(registry.CPUDispatcher):
 
 def _check_hooks() -> None:
     """An override that Numba no longer calls would go unnoticed until a kernel ran."""
-    for own in (_UnoptimisedLibrary, _WrapperLibrary, _Operator, _StopAtIR, Function):
+    for own in (_UnoptimisedLibrary, _WrapperLibrary, _Operator, _Lower, _StopAtIR, Function):
         for name, member in vars(own).items():
             if callable(member) and name not in ("lower", "load", "_with_callees"):
                 getattr(own.__base__, name)
     _ = Function._insert, Function.typeof_pyval, _dynfunc.make_function
+    _ = typed_passes.NativeLowering.lowering_class
 
 
 _check_hooks()

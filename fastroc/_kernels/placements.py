@@ -7,13 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import add_to_sum
+from fastroc._kernels.intrinsics import CACHE_LINE, add_to_sum, item_size, lesser, prefetch
 from fastroc._kernels.jit import kernel
 from fastroc._kernels.signatures import Choice, Count, In, Key, Out, counts_suit_weights
 from fastroc._kernels.sweep import count_row
 
 Placement = TypeVar("Placement", np.uint32, np.int64, np.float64)
 Whole = TypeVar("Whole", np.uint32, np.int64)
+
+_ROWS_AHEAD = 48
 
 
 def _floats_with_weights(choice: Choice) -> bool:
@@ -36,6 +38,8 @@ def place_rows(
     """
     twice_u, start = tp - tp, 0
     while start < len(bits):
+        soon = rows[np.uint64(lesser(start + _ROWS_AHEAD, len(bits) - 1))]
+        prefetch(placed, np.int64(soon) - CACHE_LINE // item_size(placed))
         stop = start + 1
         next_tp, next_fp = count_row(positive, weights, np.uint64(start), tp, fp)
         while stop < len(bits) and bits[np.uint64(stop)] == bits[np.uint64(start)]:
