@@ -224,12 +224,13 @@ def accumulate_lanes(typing_context: Any, values: Any, start: Any, total: Any) -
 
 @intrinsic
 def scatter_batch(
-    typing_context: Any, cursors: Any, numbers: Any, row: Any, keys: Any, payload: Any
+    typing_context: Any, cursors: Any, numbers: Any, row: Any, keys: Any, payload: Any, far: Any
 ) -> Any:
     """Copy `BATCH` rows to where the cursors of their numbers point, and advance those.
 
     `keys` and `payload` are each (source or None, its first row, target). All cursors move before
-    any row does, so that reading one need not wait for the address of the row before.
+    any row does, so that reading one need not wait for the address of the row before. If the
+    targets are `far`, beyond the first cache, the line after each is prefetched.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -237,17 +238,21 @@ def scatter_batch(
             indices = [builder.zext(index, _INT64)]
             return item_pointer(context, builder, kind, array, indices, context.enable_boundscheck)
 
-        places = []
+        places, written = [], []
         lanes = [builder.add(args[2], _INT64(lane)) for lane in range(BATCH)]
         for number in [builder.load(at(numbers, args[1], lane)) for lane in lanes]:
             cursor = at(cursors, args[0], number)
             places.append(builder.load(cursor))
             builder.store(builder.add(places[-1], places[-1].type(1)), cursor)
-        for (source, _, target), move in zip((keys, payload), args[3:], strict=True):
+        for (source, _, target), move in zip((keys, payload), args[3:5], strict=True):
             if source != types.none:
                 values, start, room = cgutils.unpack_tuple(builder, move)
                 for lane, place in zip(lanes, places, strict=True):
                     value = builder.load(at(source, values, builder.add(start, lane)))
-                    builder.store(value, at(target, room, place))
+                    builder.store(value, pointer := at(target, room, place))
+                    written.append(pointer)
+        with builder.if_then(args[5]):
+            for pointer in written:
+                _prefetch(builder, pointer, CACHE_LINE)
 
-    return types.void(cursors, numbers, types.int64, keys, payload), generate
+    return types.void(cursors, numbers, types.int64, keys, payload, types.boolean), generate

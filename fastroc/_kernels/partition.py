@@ -93,7 +93,7 @@ def split_by_score(
         if payload is None and sets_aside:
             kept = _set_aside(chunk_keys, slots[:rows], huge[0], cursors)
         _start_pieces(pieces[chunk], first_row + start)
-        place(chunk_keys[:kept], slots, pieces[chunk], keys, payload, start, moved)
+        place(chunk_keys[:kept], slots, pieces[chunk], keys, payload, start, moved, True)
         if payload is None and sets_aside:
             _fill_tie(keys, cursors[2 * huge[0] :], rows - kept, huge[1])
         finite &= are_of_finite_scores(keys[pieces[chunk, 0] : pieces[chunk, 2]], flip)

@@ -160,15 +160,19 @@ def place(
     payload: Any,
     start: int,
     moved: Any,
+    far: bool,
 ) -> None:
     """After `count_bins`, copy bin b's keys to `placed[edges[b]:edges[b + 1]]`, stably.
 
-    `payload[start:]`, unless None, goes to the same places in `moved`.
+    `payload[start:]`, unless None, goes to the same places in `moved`. For `far`, see
+    `scatter_batch`.
     """
     never_inline()
     cursors, batches = edges[1:], len(keys) // BATCH
     for batch in range(batches):
-        scatter_batch(cursors, numbers, batch * BATCH, (keys, 0, placed), (payload, start, moved))
+        scatter_batch(
+            cursors, numbers, batch * BATCH, (keys, 0, placed), (payload, start, moved), far
+        )
     for row in range(batches * BATCH, len(keys)):
         number = numbers[row]
         target = cursors[number]
@@ -190,7 +194,7 @@ def radix_cut(
 ) -> None:
     """`count_bins` and `place`, with the result in the keys' and the payload's own memory."""
     count_bins(keys, bins, numbers, edges)
-    place(keys, numbers, edges, spare, payload, 0, spare_payload)
+    place(keys, numbers, edges, spare, payload, 0, spare_payload, False)
     copy(spare[: len(keys)], keys)
     if payload is not None:
         copy(spare_payload[: len(keys)], payload)
