@@ -1,6 +1,5 @@
 """Rows by falling score, from which threshold counts follow in one pass."""
 
-import bisect
 import itertools
 from typing import Any, NamedTuple
 
@@ -132,10 +131,7 @@ class Ordered:
         """As `ChunkedCounts.read`: the sweep runs on through the next chunk's first tie."""
         size, stop = self.points[index + 1] - self.points[index], self.edges[index + 1]
         if stop < len(self.bits):
-            size, tie = size + 1, self.bits[stop]
-            stop += 1
-            if stop < len(self.bits) and self.bits[stop] == tie:
-                stop = bisect.bisect_left(self.bits, True, stop, key=tie.__ne__)
+            size, stop = size + 1, stop + 1
         thresholds, tps, fps = self._room_for_counts(size + 1)
         tps[0], fps[0] = self.before[index]
         self._sweep(index, stop, thresholds[1:], tps[1:], fps[1:])

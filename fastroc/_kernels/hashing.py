@@ -6,7 +6,14 @@ by side in one cache line, and is empty while its value is 0.
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import bit_length, prefetch, stack_array, without_gaps
+from fastroc._kernels.intrinsics import (
+    CACHE_LINE,
+    bit_length,
+    item_size,
+    prefetch,
+    stack_array,
+    without_gaps,
+)
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import In, Key, Out, Out2D, Strided
 
@@ -16,6 +23,7 @@ GAVE_UP = -1
 # Ordinary keys take a fraction of one extra probe a row, so only crafted ones use these up.
 _PROBES_PER_ROW = 4
 _BLOCK_ROWS, _ROWS_AHEAD = 512, 64
+_SHORT_BLOCK_ROWS, _SHORT_BLOCKS_AHEAD = 128, 8  # Few enough lines to prefetch at once.
 _HALF, _ONE, _TWO = np.uint64(32), np.uint64(1), np.uint64(2)
 
 
@@ -59,13 +67,15 @@ def add_to_histogram(
         stack_array(np.uint32),
         stack_array(bits.dtype),
     )
-    for start in range(0, len(bits), _BLOCK_ROWS):
-        block, labels = without_gaps(bits[start : start + _BLOCK_ROWS], spare), positive[start:]
+    for start in range(0, len(bits), _SHORT_BLOCK_ROWS):
+        block = without_gaps(bits[start : start + _SHORT_BLOCK_ROWS], spare)
+        labels = positive[start:]
+        for offset in range(0, _SHORT_BLOCK_ROWS, CACHE_LINE // item_size(bits)):
+            prefetch(bits, start + offset + _SHORT_BLOCKS_AHEAD * _SHORT_BLOCK_ROWS)
         _hash_block(block, table, slots)
         for row in range(len(block)):
             slots[row] = 4 * slots[row] + 2 + labels[row]
         for row in range(len(block)):
-            prefetch(bits, start + row + 2 * _BLOCK_ROWS)
             key, slot = np.uint64(block[row]), np.uint64(slots[row])
             if table[slot >> _TWO, 0] != key:
                 entry, steps = _search(table, slot >> _TWO, key)

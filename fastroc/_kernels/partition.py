@@ -27,7 +27,7 @@ from fastroc._kernels.radix import RadixBins, number_bins, place
 from fastroc._kernels.signatures import In, In2D, Key, Out, Out2D, Payload, Strided, Strided2D
 
 # A longer block would prefetch more lines at once than a processor can wait for.
-_BLOCK_BYTES, _BLOCKS_AHEAD = 512, 8
+_BLOCK_BYTES, _BLOCKS_AHEAD = 1024, 4
 _BAND = 128
 _CACHED_SLOTS, _ROWS_AHEAD = 1 << 16, 48  # With more slots, each row would wait for memory.
 

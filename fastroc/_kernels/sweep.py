@@ -32,7 +32,11 @@ def count_thresholds(
     tps: Out[Count],
     fps: Out[Count],
 ) -> int:
-    return sweep(bits, positive, weights, rows, tp, fp, thresholds, tps, fps)
+    """`sweep`, and on to the end of the last row's tie."""
+    start, stop = rows
+    while stop < len(bits) and bits[stop] == bits[rows[1] - 1]:
+        stop += 1
+    return sweep(bits, positive, weights, (start, stop), tp, fp, thresholds, tps, fps)
 
 
 @inner
