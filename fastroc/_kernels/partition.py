@@ -42,15 +42,15 @@ def split_classes(
     moved: Out[Payload] | None,
 ) -> int:
     """Make a single bucket in one pass. Returns its negatives, or -1 if a score is not finite."""
-    positives = 0
+    back = last = len(bits) - 1
     for row in range(len(bits)):
         # Writing to both ends avoids a branch; the wrong copy is overwritten later.
-        front, back = np.uint64(row - positives), np.uint64(len(bits) - 1 - positives)
-        keys[front] = keys[back] = bits[row]
+        front, is_positive = np.uint64(back - last + row), np.int64(positive[row])
+        keys[front] = keys[np.uint64(back)] = bits[row]
         if payload is not None and moved is not None:
-            moved[front] = moved[back] = payload[row]
-        positives += positive[row]
-    return len(bits) - positives if make_keys(keys[: len(bits)], flip) else -1
+            moved[front] = moved[np.uint64(back)] = payload[row]
+        back -= is_positive
+    return back + 1 if make_keys(keys[: len(bits)], flip) else -1
 
 
 @kernel
