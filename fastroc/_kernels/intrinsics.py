@@ -75,8 +75,10 @@ def stack_array(typing_context: Any, dtype: Any) -> Any:
     kind = types.Array(dtype.dtype, 1, "C")
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), STACK_ROWS)
-        data.align, rows, size = CACHE_LINE, _INT64(STACK_ROWS), _INT64(kind.dtype.bitwidth // 8)
+        element = context.get_data_type(kind.dtype)
+        data = cgutils.alloca_once(builder, element, STACK_ROWS)
+        data.align = CACHE_LINE
+        rows, size = _INT64(STACK_ROWS), _INT64(context.get_abi_sizeof(element))
         shape, strides = (cgutils.pack_array(builder, [each]) for each in (rows, size))
         empty = Members(context, builder, kind)
         return empty.replace(data=data, nitems=rows, itemsize=size, shape=shape, strides=strides)
@@ -230,7 +232,7 @@ def scatter_batch(
 
     `keys` and `payload` are each (source or None, its first row, target). All cursors move before
     any row does, so that reading one need not wait for the address of the row before. If the
-    targets are `far`, beyond the first cache, the line after each is prefetched.
+    targets are `far`, beyond the L1 cache, the line after each is prefetched.
     """
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:

@@ -18,7 +18,7 @@ from fastroc._kernels.signatures import Choice, Signature
 
 try:
     from fastroc._kernels import numba_internals
-except ImportError, AttributeError:
+except ImportError, AttributeError, TypeError:
     numba_internals = None
 
 Python = TypeVar("Python", bound=Callable[..., Any])

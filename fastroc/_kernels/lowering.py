@@ -1,7 +1,8 @@
 """Short LLVM IR for what kernels do most: indexing, slicing, `len` and loops over a `range`.
 
 Numba's own passes every array through memory, in up to 140 instructions that are slow to write
-and then to optimise away. The meaning is Python's, except that a `range` with a step of 0 is empty.
+and then to optimise away. The meaning is Python's, but for two limits on a `range`: a step of 0
+makes it empty, and `start - step` and `stop + step` must fit a signed 64-bit integer.
 """
 
 import operator
@@ -47,9 +48,10 @@ class Members:
 def implementation(function: Any, signature: Any) -> Callable[..., Any] | None:
     """One that takes Numba's `context, builder, signature, args`, or None to use Numba's own."""
     match function, *signature.args:
-        case "getiter", types.RangeType():
+        # These two go together: Numba's own could not advance a range that we started.
+        case "getiter", types.RangeType(dtype=types.Integer(bitwidth=64)):
             return _start_range
-        case "iternext", types.RangeIteratorType():
+        case "iternext", types.RangeIteratorType(yield_type=types.Integer(bitwidth=64)):
             return _advance_range
         case _, *_ if function is range:
             return _make_range

@@ -1,4 +1,4 @@
-"""All use of Numba's private parts. `jit` does without them if they have moved.
+"""Every hook into Numba's private compiler. `jit` does without them if they have moved.
 
 Numba turns each function into LLVM IR and stops. It would otherwise optimise and assemble every
 inner function alone, and then again inside each of its callers.
@@ -96,6 +96,7 @@ def _lowering_context(target_context: Any, typing_context: Any) -> Any:
         return find(function, signature, _firstcall and function != "__array__")
 
     own.get_function = get_function
+    # Each turn of a loop gives a pair, which Numba would unpack through memory.
     own.pair_first = lambda builder, pair, _: builder.extract_value(pair, 0)
     own.pair_second = lambda builder, pair, _: builder.extract_value(pair, 1)
     return own
@@ -124,7 +125,7 @@ class _Lower(Lower):
                         in_memory.add(target.name)
                     home[target.name] = label
         self._singly_assigned_vars = home.keys() - in_memory
-        self._blk_local_varmap: dict[str, Any] = {}
+        self._blk_local_varmap: dict[str, Any] = {}  # Their values, now kept across blocks too.
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)

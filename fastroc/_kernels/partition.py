@@ -44,8 +44,9 @@ def split_classes(
     """Make a single bucket in one pass. Returns its negatives, or -1 if a score is not finite."""
     back = last = len(bits) - 1
     for row in range(len(bits)):
+        front = np.uint64(back - last + row)  # The negatives so far.
+        is_positive = np.int64(positive[row])
         # Writing to both ends avoids a branch; the wrong copy is overwritten later.
-        front, is_positive = np.uint64(back - last + row), np.int64(positive[row])
         keys[front] = keys[np.uint64(back)] = bits[row]
         if payload is not None and moved is not None:
             moved[front] = moved[np.uint64(back)] = payload[row]
@@ -93,7 +94,7 @@ def split_by_score(
         if payload is None and sets_aside:
             kept = _set_aside(chunk_keys, slots[:rows], huge[0], cursors)
         _start_pieces(pieces[chunk], first_row + start)
-        place(chunk_keys[:kept], slots, pieces[chunk], keys, payload, start, moved, True)
+        place(chunk_keys[:kept], slots, pieces[chunk], keys, payload, start, moved, far=True)
         if payload is None and sets_aside:
             _fill_tie(keys, cursors[2 * huge[0] :], rows - kept, huge[1])
         finite &= are_of_finite_scores(keys[pieces[chunk, 0] : pieces[chunk, 2]], flip)

@@ -90,7 +90,7 @@ def can_probe(keys: np.ndarray, bins: RadixBins) -> bool:
 def place_padded(
     keys: np.ndarray, numbers: np.ndarray, edges: np.ndarray, placed: np.ndarray
 ) -> None:
-    place(keys, numbers, edges, placed, None, 0, None, False)
+    place(keys, numbers, edges, placed, None, 0, None, far=False)
     for row in range(len(keys), len(keys) + WINDOW):
         placed[row] = type_max(keys.dtype.type(0))
 

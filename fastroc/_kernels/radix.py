@@ -194,7 +194,7 @@ def radix_cut(
 ) -> None:
     """`count_bins` and `place`, with the result in the keys' and the payload's own memory."""
     count_bins(keys, bins, numbers, edges)
-    place(keys, numbers, edges, spare, payload, 0, spare_payload, False)
+    place(keys, numbers, edges, spare, payload, 0, spare_payload, far=False)
     copy(spare[: len(keys)], keys)
     if payload is not None:
         copy(spare_payload[: len(keys)], payload)

@@ -70,6 +70,16 @@ def test_ranges():
         assert own(*given) == visit(*given)
 
 
+def test_a_narrow_range_ends_beside_its_greatest_value():
+    def turns(start, stop, step):
+        count = 0
+        for _ in range(np.int32(start), np.int32(stop), np.int32(step)):
+            count += 1
+        return count
+
+    assert compiled(turns, 0, 0, 0)(2**31 - 10, 2**31 - 1, 4) == 3
+
+
 @pytest.mark.parametrize("dtype", [np.bool_, np.uint8, np.int32, np.float32])
 @pytest.mark.parametrize("view", [np.s_[:], np.s_[::-1, ::2]], ids=["contiguous", "strided"])
 def test_items_are_read_and_written(rng, dtype, view):

@@ -83,12 +83,16 @@ def test_numbas_private_parts_are_where_we_expect_them(installed):
     "move",
     [
         "del numba._dynfunc.make_function",  # Noticed at import.
+        "numba.core.compiler_machinery.register_pass = lambda: None",  # Likewise.
         "numba._dynfunc.Environment = None",  # Noticed at the first call.
     ],
 )
 def test_users_get_their_answer_when_those_parts_move(installed, move):
-    # Numba itself keeps the real module.
-    before = "import types, numba\nnumba._dynfunc = types.SimpleNamespace(**vars(numba._dynfunc))"
+    # Numba itself keeps the real modules.
+    before = "import types, numba\n" + "\n".join(
+        f"numba.{module} = types.SimpleNamespace(**vars(numba.{module}))"
+        for module in ("_dynfunc", "core.compiler_machinery")
+    )
     assert installed.run(before=f"{before}\n{move}\n").startswith("True")
 
 
