@@ -120,10 +120,11 @@ def _trace(
     if kept is not None:
         edges = [0, *itertools.accumulate(len(scores) for scores, _, _ in kept)]
     size, totals = edges[-1] + 1, _divisors(counts)
-    # After a block this large, glibc keeps freed memory that the next call would fault in again.
-    block = np.empty(size * (16 + np.dtype(dtype).itemsize), np.uint8)
-    first, second = block[: 16 * size].view(np.float64).reshape(2, size)
-    thresholds = block[16 * size :].view(dtype)
+    if np.dtype(dtype) == np.float64:
+        # After one large block, glibc keeps freed memory that the next call would fault in again.
+        first, second, thresholds = np.empty((3, size))
+    else:
+        (first, second), thresholds = np.empty((2, size)), np.empty(size, dtype)
 
     def fill(index: int) -> None:
         scores, tps, fps = _points(counts, index, None) if kept is None else kept[index]
