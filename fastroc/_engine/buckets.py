@@ -208,8 +208,7 @@ def _partition(
     scores, rows = samples.scores, len(samples.scores)
     (dtype, flip), parts = KEY_FORMATS[scores.dtype.char], part_count(rows)
     # Each chunk has a piece of every slot, and short pieces are slow to gather.
-    least = CHUNK_ROWS if payload is None else CHUNK_ROWS // 4  # Both must fit the cache.
-    chunks = -(-rows // max(least, count * _ROWS_A_BUCKET_IN_A_CHUNK))
+    chunks = -(-rows // max(CHUNK_ROWS, count * _ROWS_A_BUCKET_IN_A_CHUNK))
     if chunks < parts:
         chunks = max(chunks, min(parts, thread_count(), max(rows // (8 * count), 2)))
     is_copied = are_narrow(scores) or (isinstance(by, np.ndarray) and by.dtype != _UINT32)

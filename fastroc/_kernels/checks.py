@@ -4,14 +4,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import CACHE_LINE, item_size, prefetch
+from fastroc._kernels.intrinsics import item_size, prefetch_rows
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import Float, In, Out
 
 Label = TypeVar("Label", np.int8, np.uint8, np.int32, np.int64, np.float32, np.float64)
 
 SAW_ZERO, SAW_MINUS_ONE, SAW_OTHER = 1, 2, 4
-_BLOCK_BYTES, _BYTES_AHEAD = 1024, 4096
+_BLOCK_BYTES, _BLOCKS_AHEAD = 1024, 4
 
 
 @kernel
@@ -62,6 +62,6 @@ def all_between(values: In[Float], low: float, high: float) -> bool:
 @inner
 def _next_block(values: np.ndarray, start: int) -> int:
     """Where the next block starts. Prefetches a later one, sooner than the processor would."""
-    for offset in range(0, _BLOCK_BYTES, CACHE_LINE):
-        prefetch(values, start + (_BYTES_AHEAD + offset) // item_size(values))
-    return start + _BLOCK_BYTES // item_size(values)
+    rows = _BLOCK_BYTES // item_size(values)
+    prefetch_rows(values, start + _BLOCKS_AHEAD * rows, rows)
+    return start + rows

@@ -103,8 +103,8 @@ def strings_match(
     """Whether each string equals the distinct one of its code."""
     for row in range(len(codes)):
         # Each look-up would wait for memory, so both are begun some rows ahead.
-        prefetch(distinct_offsets, np.int64(codes[lesser(row + 32, len(codes) - 1)]) - 8)
-        prefetch(distinct_words, distinct_offsets[codes[lesser(row + 16, len(codes) - 1)]] - 56)
+        prefetch(distinct_offsets, codes[lesser(row + 32, len(codes) - 1)])
+        prefetch(distinct_words, distinct_offsets[codes[lesser(row + 16, len(codes) - 1)]])
         start, length = offsets[row], offsets[row + 1] - offsets[row]
         other = distinct_offsets[codes[row]]
         if distinct_offsets[codes[row] + 1] - other != length:

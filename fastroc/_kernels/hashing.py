@@ -7,10 +7,9 @@ by side in one cache line, and is empty while its value is 0.
 import numpy as np
 
 from fastroc._kernels.intrinsics import (
-    CACHE_LINE,
     bit_length,
-    item_size,
     prefetch,
+    prefetch_rows,
     stack_array,
     without_gaps,
 )
@@ -70,8 +69,7 @@ def add_to_histogram(
     for start in range(0, len(bits), _SHORT_BLOCK_ROWS):
         block = without_gaps(bits[start : start + _SHORT_BLOCK_ROWS], spare)
         labels = positive[start:]
-        for offset in range(0, _SHORT_BLOCK_ROWS, CACHE_LINE // item_size(bits)):
-            prefetch(bits, start + offset + _SHORT_BLOCKS_AHEAD * _SHORT_BLOCK_ROWS)
+        prefetch_rows(bits, start + _SHORT_BLOCKS_AHEAD * _SHORT_BLOCK_ROWS, _SHORT_BLOCK_ROWS)
         _hash_block(block, table, slots)
         for row in range(len(block)):
             slots[row] = 4 * slots[row] + 2 + labels[row]
@@ -105,8 +103,7 @@ def code_by_hash(
         block = keys[start : start + _BLOCK_ROWS]
         _hash_block(keys[start : start + _BLOCK_ROWS + _ROWS_AHEAD], table, homes)
         for row in range(len(block)):
-            # `prefetch` loads the line after its index, which is four entries on.
-            prefetch(words, np.int64(homes[row + _ROWS_AHEAD]) - 4)
+            prefetch(words, homes[row + _ROWS_AHEAD])
             key = np.uint64(block[row])
             entry, steps = _search(table, np.uint64(homes[row]), key)
             if (patience := patience - steps) < 0:

@@ -7,7 +7,7 @@ from llvmlite import ir
 from numba import extending, types
 from numba.core import cgutils
 
-from fastroc._kernels.lowering import Members, item_pointer
+from fastroc._kernels.lowering import Members, choose_integer, item_pointer
 
 BATCH = 8  # Rows scattered at once.
 LANES = 16  # Values summed or sorted at once.
@@ -39,8 +39,8 @@ def repeat(builder: Any, value: Any, lanes: int) -> Any:
     return shuffle(builder, lone, lone, [0] * lanes)
 
 
-def _prefetch(builder: Any, pointer: Any, bytes_ahead: int) -> None:
-    address = builder.gep(builder.bitcast(pointer, cgutils.voidptr_t), [_INT64(bytes_ahead)])
+def _prefetch(builder: Any, pointer: Any, bytes_ahead: Any) -> None:
+    address = builder.gep(builder.bitcast(pointer, cgutils.voidptr_t), [bytes_ahead])
     function_type = ir.FunctionType(ir.VoidType(), [address.type, _INT32, _INT32, _INT32])
     function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], function_type)
     for_writing, keep_close, is_data = _INT32(0), _INT32(3), _INT32(1)
@@ -49,12 +49,33 @@ def _prefetch(builder: Any, pointer: Any, bytes_ahead: int) -> None:
 
 @intrinsic
 def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start loading the cache line after `array[index]`. Any index is harmless."""
+    """Start loading the cache line of `array[index]`. Any index is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        _prefetch(builder, item_pointer(context, builder, array, args[0], args[1:]), CACHE_LINE)
+        _prefetch(builder, item_pointer(context, builder, array, args[0], args[1:]), _INT64(0))
 
     return types.void(array, types.int64), generate
+
+
+@intrinsic
+def prefetch_rows(typing_context: Any, array: Any, start: Any, rows: Any) -> Any:
+    """`prefetch` a row in each cache line's worth of `array[start:][:rows]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        first = item_pointer(context, builder, array, args[0], [args[1]])
+        stride = _INT64(context.get_abi_sizeof(context.get_data_type(array.dtype)))
+        if array.layout != "C":
+            stride = builder.extract_value(Members(context, builder, array, args[0]).strides, 0)
+        reach, gap = (
+            builder.mul(args[2], stride),
+            choose_integer(builder, ">", stride, builder.neg(stride)),
+        )
+        low, high = (choose_integer(builder, test, reach, _INT64(0)) for test in "<>")
+        step = choose_integer(builder, ">", gap, _INT64(CACHE_LINE))
+        with cgutils.for_range_slice(builder, low, high, step) as (offset, _):
+            _prefetch(builder, first, offset)
+
+    return types.void(array, types.int64, types.int64), generate
 
 
 @intrinsic
@@ -147,8 +168,7 @@ def _chooser(test: str) -> Any:
         kind = signature.return_type
         if isinstance(kind, types.Float):
             return builder.select(builder.fcmp_ordered(test, *args), *args)
-        compare = builder.icmp_signed if kind.signed else builder.icmp_unsigned
-        return builder.select(compare(test, *args), *args)
+        return choose_integer(builder, test, args[0], args[1], kind.signed)
 
     return intrinsic(lambda _, a, b: ((kind := types.unliteral(a))(kind, kind), generate))
 
@@ -201,7 +221,7 @@ def copy_burst(typing_context: Any, source: Any, start: Any, target: Any, place:
             source.dtype.bitwidth,
         )
         for offset in range(0, BURST * size // 8, CACHE_LINE):
-            _prefetch(builder, pointer, 2 * BURST * size // 8 + offset)
+            _prefetch(builder, pointer, _INT64(2 * BURST * size // 8 + offset))
         values = builder.load(pointer, align=1)
         builder.store(values, vector_at(context, builder, target, args[2], args[3], BURST), align=1)
 
@@ -255,6 +275,6 @@ def scatter_batch(
                     written.append(pointer)
         with builder.if_then(args[5]):
             for pointer in written:
-                _prefetch(builder, pointer, CACHE_LINE)
+                _prefetch(builder, pointer, _INT64(CACHE_LINE))
 
     return types.void(cursors, numbers, types.int64, keys, payload, types.boolean), generate

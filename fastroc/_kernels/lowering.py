@@ -80,6 +80,12 @@ def item_pointer(
     )
 
 
+def choose_integer(builder: Any, test: str, first: Any, second: Any, signed: bool = True) -> Any:
+    """The lesser of the two if `test` is "<", and the greater if it is ">"."""
+    compare = builder.icmp_signed if signed else builder.icmp_unsigned
+    return builder.select(compare(test, first, second), first, second)
+
+
 def _picks_one_number(array: Any, index: Any) -> bool:
     kinds = index if isinstance(index, types.BaseTuple) else [index]
     is_plain = array.aligned and isinstance(array.dtype, types.Number | types.Boolean)
@@ -147,16 +153,16 @@ def _slice_array(context: Any, builder: Any, signature: Any, args: Any) -> Any:
     view, ends = (Members(context, builder, signature.args[i], args[i]) for i in (0, 1))
     [size] = cgutils.unpack_tuple(builder, view.shape)
 
-    def choose(test: str, first: Any, second: Any) -> Any:
-        return builder.select(builder.icmp_signed(test, first, second), first, second)
+    def at_least_zero(value: Any) -> Any:
+        return choose_integer(builder, ">", value, _INT64(0))
 
     def clip(end: Any) -> Any:
         if _constant(end) in (0, _NO_STOP):
             return size if end.constant else end
-        return choose(">", choose("<", _wrap(builder, end, size), size), _INT64(0))
+        return at_least_zero(choose_integer(builder, "<", _wrap(builder, end, size), size))
 
     start, stop = clip(ends.start), clip(ends.stop)
-    size = choose(">", builder.sub(stop, start, flags=["nsw"]), _INT64(0))
+    size = at_least_zero(builder.sub(stop, start, flags=["nsw"]))
     data = item_pointer(context, builder, signature.args[0], args[0], [start])
     return view.replace(data=data, nitems=size, shape=cgutils.pack_array(builder, [size]))
 

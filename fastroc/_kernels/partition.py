@@ -18,6 +18,7 @@ from fastroc._kernels.intrinsics import (
     lesser,
     never_inline,
     prefetch,
+    prefetch_rows,
     stack_array,
     without_gaps,
 )
@@ -84,11 +85,11 @@ def split_by_score(
         rows = kept = lesser(len(slots), len(bits) - start)
         for offset in range(0, rows, block_rows):
             first, end = start + offset, lesser(offset + block_rows, rows)
-            _prefetch_targets(keys, moved, first_row + first)
             own_keys, own_slots = chunk_keys[offset:end], slots[offset:end]
             copy_keys(without_gaps(bits[first : start + end], spare), flip, own_keys)
             _find_slots(own_keys, positive[first:], bins, ties, own_slots)
-            _prefetch_sources(bits, positive, payload, first)  # Apart, so that neither waits.
+            prefetch_rows(positive, first + _BLOCKS_AHEAD * block_rows, block_rows)
+            prefetch_rows(bits, first + _BLOCKS_AHEAD * block_rows, block_rows)
             for row in range(0 if sets_aside else len(own_slots)):
                 cursors[own_slots[row]] += 1
         if payload is None and sets_aside:
@@ -129,30 +130,6 @@ def split_by_group(
         _scatter(bits[start:], payload, start, own, labels, cursors, keys, moved)
         finite &= make_keys(keys[first_row + start : first_row + start + len(own)], flip)
     return finite
-
-
-@inner
-def _prefetch_targets(keys: np.ndarray, moved: Any, row: int) -> None:
-    """A block's share of what its chunk will write."""
-    for offset in range(0, _BLOCK_BYTES // item_size(keys), CACHE_LINE // item_size(keys)):
-        prefetch(keys, row + offset)
-        if moved is not None:
-            prefetch(moved, row + offset)
-
-
-@inner
-def _prefetch_sources(bits: np.ndarray, positive: np.ndarray, payload: Any, row: int) -> None:
-    """A later block's scores and labels, and this block's payload, which moves with its chunk."""
-    block_rows, line_rows = _BLOCK_BYTES // item_size(bits), CACHE_LINE // item_size(bits)
-    later = row + _BLOCKS_AHEAD * block_rows
-    for offset in range(0, block_rows, CACHE_LINE):
-        prefetch(positive, later + offset)
-    for offset in range(0, block_rows, line_rows):
-        prefetch(bits, later + offset)
-        if bits.strides[0] > item_size(bits):  # As for one of two columns.
-            prefetch(bits, later + offset + line_rows // 2)
-        if payload is not None:
-            prefetch(payload, row + offset)
 
 
 @inner
@@ -226,17 +203,17 @@ def _scatter(
         if len(cursors) > _CACHED_SLOTS:
             # A later row's cursor, and the place of a nearer one, whose cursor has arrived.
             last = len(groups) - 1
-            prefetch(cursors, 2 * groups[lesser(row + 2 * _ROWS_AHEAD, last)] - 16)
-            soon = cursors[_slot(groups, positive, lesser(row + _ROWS_AHEAD, last))]
-            prefetch(keys, soon - CACHE_LINE // item_size(keys))
+            prefetch(cursors, 2 * groups[lesser(row + 2 * _ROWS_AHEAD, last)])
+            prefetch(keys, cursors[_slot(groups, positive, lesser(row + _ROWS_AHEAD, last))])
         slot = _slot(groups, positive, row)
         target = cursors[slot]
         cursors[slot] = target + 1
         keys[target] = bits[row]
         if payload is not None:
             moved[target] = payload[np.uint64(start + row)]
-            prefetch(keys, target)  # The processor cannot follow this many streams.
-            prefetch(moved, target)
+            # The processor cannot follow this many streams.
+            prefetch(keys, target + CACHE_LINE // item_size(keys))
+            prefetch(moved, target + CACHE_LINE // item_size(moved))
 
 
 @inner

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import CACHE_LINE, add_to_sum, item_size, lesser, prefetch
+from fastroc._kernels.intrinsics import add_to_sum, lesser, prefetch
 from fastroc._kernels.jit import kernel
 from fastroc._kernels.signatures import Choice, Count, In, Key, Out, counts_suit_weights
 from fastroc._kernels.sweep import count_row
@@ -38,8 +38,7 @@ def place_rows(
     """
     twice_u, start = tp - tp, 0
     while start < len(bits):
-        soon = rows[np.uint64(lesser(start + _ROWS_AHEAD, len(bits) - 1))]
-        prefetch(placed, np.int64(soon) - CACHE_LINE // item_size(placed))
+        prefetch(placed, rows[np.uint64(lesser(start + _ROWS_AHEAD, len(bits) - 1))])
         stop = start + 1
         next_tp, next_fp = count_row(positive, weights, np.uint64(start), tp, fp)
         while stop < len(bits) and bits[np.uint64(stop)] == bits[np.uint64(start)]:

@@ -13,6 +13,7 @@ from fastroc._kernels.intrinsics import (
     greater,
     lesser,
     never_inline,
+    prefetch,
     scatter_batch,
     shift_down,
     type_max,
@@ -26,6 +27,7 @@ CACHED_ROWS = 1 << 16
 COARSE_BITS = 9
 MAX_COARSE_BINS = (1 << COARSE_BITS) + 65  # `log_bits=1` adds a bin for each bit of the keys.
 
+_ROWS_AHEAD = 256
 _FLOAT32_ONE, _FLOAT32_DIGITS = 0x3F800000, 24
 
 
@@ -168,12 +170,15 @@ def place(
     `scatter_batch`.
     """
     never_inline()
-    cursors, batches = edges[1:], len(keys) // BATCH
-    for batch in range(batches):
-        scatter_batch(
-            cursors, numbers, batch * BATCH, (keys, 0, placed), (payload, start, moved), far
-        )
-    for row in range(batches * BATCH, len(keys)):
+    cursors, batched, end = edges[1:], len(keys) & -BATCH, edges[0] + len(keys)
+    for row in range(0, batched, BATCH):
+        if far:  # Memory would lie idle, so it fetches what the next rows will need.
+            prefetch(placed, end + row)
+            if payload is not None:
+                prefetch(moved, end + row)
+                prefetch(payload, start + row + _ROWS_AHEAD)
+        scatter_batch(cursors, numbers, row, (keys, 0, placed), (payload, start, moved), far)
+    for row in range(batched, len(keys)):
         number = numbers[row]
         target = cursors[number]
         cursors[number] = target + 1

@@ -11,14 +11,13 @@ import numpy as np
 
 from fastroc._kernels.intrinsics import (
     BURST,
-    CACHE_LINE,
     LANES,
     always_inline,
     greater,
     item_size,
     lesser,
     never_inline,
-    prefetch,
+    prefetch_rows,
     type_max,
 )
 from fastroc._kernels.jit import inner, kernel
@@ -200,12 +199,12 @@ def _add_credits(
         start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
         ahead = np.int64(pieces[lesser(chunk + 1, len(pieces) - 1), slot]) - start
         while start < stop:
-            _prefetch_block(keys, start + ahead)
+            prefetch_rows(keys, start + ahead, _BLOCK_ROWS)
             rows = lesser(_BLOCK_ROWS, stop - start)
             whole_vectors = (rows + LANES - 1) & -LANES
             number_bins(keys[start : start + whole_vectors], bins, work.numbers)
             _find_ranks(keys[start : start + rows], is_dense, work)
-            _prefetch_block(weights, start + ahead)
+            prefetch_rows(weights, start + ahead, _BLOCK_ROWS)
             # Two sums take turns. Lanes would depend on where pieces end, and so on the threads.
             own_weights = weights[start : start + rows]
             for row in range(len(own_weights)):
@@ -214,10 +213,3 @@ def _add_credits(
                 total, next_total = next_total, total + weight
             start += rows
     return won + next_won, total + next_total
-
-
-@inner
-def _prefetch_block(values: np.ndarray, start: int) -> None:
-    line_rows = CACHE_LINE // item_size(values)
-    for offset in range(0, _BLOCK_ROWS, line_rows):
-        prefetch(values, start + offset - line_rows)
