@@ -11,7 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import bit_length, lesser, never_inline, stack_array
+from fastroc._kernels.intrinsics import (
+    LANES,
+    bit_length,
+    greater,
+    lesser,
+    never_inline,
+    prefetch,
+    stack_array,
+)
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.partition import gather
 from fastroc._kernels.probes import (
@@ -28,12 +36,13 @@ from fastroc._kernels.probes import (
 from fastroc._kernels.radix import (
     COARSE_BITS,
     MAX_COARSE_BINS,
+    RadixBins,
     bins_over,
     count_bins,
     number_bins,
     radix_cut,
 )
-from fastroc._kernels.short_keys import compare_untied
+from fastroc._kernels.short_keys import TIED, compare_untied, shorten_placed
 from fastroc._kernels.signatures import In, In2D, Key, Out
 from fastroc._kernels.windows import WINDOW, drain_lanes, tally_window
 
@@ -42,6 +51,7 @@ _ROWS_PER_CUT_BITS = 7
 _MAX_WAITING = 64 * MAX_COARSE_BINS  # Each cut that adds runs uses up a bit of the keys.
 _TOO_CROWDED = -1
 _TALLIED_ROWS = 1 << 12  # No lane can overflow.
+_BLOCK_ROWS = 512  # Scores that repeat waste the short keys' work on one block.
 _UINT32 = np.dtype(np.uint32)
 
 
@@ -77,7 +87,9 @@ def count_pairs(
             if len(few) <= WINDOW or len(many) <= _FEW_PROBES:
                 found = compare_all(keys, few_start, few_stop, many_start, many_stop)
             else:
-                found = _compare_by_bin(few, many, work, short)
+                found = _compare_by_bin(
+                    few, many, work, short, all_keys, pieces, first + bucket + 1
+                )
             if found == _TOO_CROWDED:
                 found, waiting = _cut_runs(few, few_start, many, many_start, work, waiting)
             total += found
@@ -107,36 +119,64 @@ def compare_all(
 
 
 @inner
-def _compare_by_bin(few: np.ndarray, many: np.ndarray, work: ProbeWorkspace, short: Any) -> int:
+def _compare_by_bin(
+    few: np.ndarray,
+    many: np.ndarray,
+    work: ProbeWorkspace,
+    short: Any,
+    all_keys: np.ndarray,
+    pieces: np.ndarray,
+    next_bucket: int,
+) -> int:
+    """Each block of probes prefetches a piece of the next bucket, so its `gather` need not wait."""
     numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
-    bins, total = fine_bins(few, many), 0
+    bins, total, untied = fine_bins(few, many), 0, False
     if bins.size == 1:
         return len(few) * len(many)
     if bins.shift and not can_probe(few, bins):
         return _TOO_CROWDED
     fullest = count_bins(few, bins, numbers, edges)
-    if bins.shift == 0:  # Each bin is one value.
-        number_bins(many, bins, numbers)
-        for row in range(len(many)):
-            total += np.int64(edges[numbers[row] + 1]) + edges[numbers[row] + 2]
-        return total
-    if fullest > CROWDED:
-        return _TOO_CROWDED
-    place_padded(few, numbers, edges, placed)
-    lanes, done = stack_array(few.dtype), 0
-    if short is not None and fullest <= WINDOW:
-        total, done = compare_untied(placed[: len(few)], edges, many, bins, short)
-    drain_lanes(lanes, 0)
-    for start in range(done, len(many), _TALLIED_ROWS):
-        block = many[start : start + _TALLIED_ROWS]
-        number_bins(block, bins, numbers)
-        for row in range(len(block)):
-            earlier, within = probe(
-                tally_window, placed, edges, fullest, numbers[row], block[row], lanes
-            )
-            total += 2 * earlier + within
-        total += drain_lanes(lanes, WINDOW)
+    if bins.shift:
+        if fullest > CROWDED:
+            return _TOO_CROWDED
+        place_padded(few, numbers, edges, placed)
+        if short is not None and fullest <= WINDOW:
+            untied = shorten_placed(placed[: len(few)], len(many), bins, short)
+    rows = lesser(greater(len(many) // len(pieces) + LANES - 1 & -LANES, 2 * LANES), _BLOCK_ROWS)
+    chunk = 0
+    for start in range(0, len(many), rows):
+        block, upcoming = many[start : start + rows], all_keys[pieces[chunk, 2 * next_bucket] :]
+        chunk = lesser(chunk + 1, len(pieces) - 1)
+        found = TIED
+        if short is not None and untied:
+            found = compare_untied(short, edges, block, bins, upcoming)
+        if found == TIED:
+            found, untied = _compare_block(block, bins, fullest, work, upcoming), False
+        total += found
     return total
+
+
+@inner
+def _compare_block(
+    block: np.ndarray, bins: RadixBins, fullest: int, work: ProbeWorkspace, upcoming: np.ndarray
+) -> int:
+    """A piece has up to two rows for each of the block's."""
+    numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
+    total, lanes = 0, stack_array(block.dtype)
+    number_bins(block, bins, numbers)
+    if bins.shift == 0:  # Each bin is one value.
+        for row in range(len(block)):
+            total += np.int64(edges[numbers[row] + 1]) + edges[numbers[row] + 2]
+            prefetch(upcoming, 2 * row)
+        return total
+    drain_lanes(lanes, 0)
+    for row in range(len(block)):
+        earlier, within = probe(
+            tally_window, placed, edges, fullest, numbers[row], block[row], lanes
+        )
+        total += 2 * earlier + within
+        prefetch(upcoming, 2 * row)
+    return total + drain_lanes(lanes, WINDOW)
 
 
 @inner

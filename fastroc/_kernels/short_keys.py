@@ -6,46 +6,61 @@ so a block without a tie is exact. The caller probes the other rows with whole k
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import bit_length, greater, never_inline, shift_down, stack_array
+from fastroc._kernels.intrinsics import (
+    bit_length,
+    greater,
+    never_inline,
+    prefetch,
+    shift_down,
+    stack_array,
+)
 from fastroc._kernels.jit import inner
 from fastroc._kernels.radix import RadixBins
 from fastroc._kernels.windows import WINDOW, drain_lanes, tally_lower_and_equal
 
+TIED = -1
 _BITS = 31
-_BLOCK_ROWS = 256  # Scores that repeat waste the work on one block.
+_FEWEST_PROBES = 512
+
+
+@inner
+def shorten_placed(placed: np.ndarray, probes: int, bins: RadixBins, short: np.ndarray) -> bool:
+    """Fill `short`, unless the bins are unevenly spaced or the probes too few. Tells if it did."""
+    if bins.gap | bins.log_bits | (probes < _FEWEST_PROBES):
+        return False
+    _shorten(placed, bins, short)
+    for lane in range(WINDOW):
+        short[len(placed) + lane] = (1 << _BITS) - 1
+    return True
 
 
 @inner
 def compare_untied(
-    placed: np.ndarray, edges: np.ndarray, many: np.ndarray, bins: RadixBins, short: np.ndarray
-) -> tuple[int, int]:
-    """The pair sum (see `pairs.py`) for the first rows of `many`, and how many those are.
+    short: np.ndarray, edges: np.ndarray, block: np.ndarray, bins: RadixBins, upcoming: np.ndarray
+) -> int:
+    """The block's pair sum (see `pairs.py`), or `TIED`.
 
-    The bins must cover both classes, and none may hold more than a window of `placed`. No row is
-    done if they are unevenly spaced, or `many` is short.
+    The bins must cover both classes, and none may hold more than a window of `short`.
     """
-    dropped = greater(bit_length(bins.high - bins.low) - _BITS, 0)
-    if bins.gap | bins.log_bits | (len(many) < 2 * _BLOCK_ROWS):
-        return 0, 0
-    _shorten(placed, bins.low, dropped, short)
-    block, lanes, total = stack_array(np.uint32), stack_array(np.uint32), 0
-    for lane in range(WINDOW):
-        short[len(placed) + lane], lanes[lane], lanes[WINDOW + lane] = (1 << _BITS) - 1, 0, 0
-    for start in range(0, len(many), _BLOCK_ROWS):
-        own, earlier = many[start : start + _BLOCK_ROWS], 0
-        _shorten(own, bins.low, dropped, block)
-        for row in range(len(own)):
-            first = np.int64(edges[shift_down(block[row], bins.shift - dropped)])
-            tally_lower_and_equal(short, first, block[row], lanes)
-            earlier += first
-        if drain_lanes(lanes[WINDOW:], WINDOW):
-            return total, start
-        total += 2 * (earlier + drain_lanes(lanes, WINDOW))
-    return total, len(many)
+    probes, lanes, earlier = stack_array(np.uint32), stack_array(np.uint32), 0
+    for lane in range(2 * WINDOW):
+        lanes[lane] = 0
+    shift = bins.shift - _shorten(block, bins, probes)
+    for row in range(len(block)):
+        first = np.int64(edges[shift_down(probes[row], shift)])
+        tally_lower_and_equal(short, first, probes[row], lanes)
+        earlier += first
+        prefetch(upcoming, 2 * row)
+    if drain_lanes(lanes[WINDOW:], WINDOW):
+        return TIED
+    return 2 * (earlier + drain_lanes(lanes, WINDOW))
 
 
 @inner
-def _shorten(keys: np.ndarray, low: int, dropped: int, short: np.ndarray) -> None:
+def _shorten(keys: np.ndarray, bins: RadixBins, short: np.ndarray) -> int:
+    """Returns how many bits were dropped."""
     never_inline()
+    dropped = greater(bit_length(bins.high - bins.low) - _BITS, 0)
     for row in range(len(keys)):
-        short[row] = shift_down(keys[row] - low, dropped)
+        short[row] = shift_down(keys[row] - bins.low, dropped)
+    return dropped
