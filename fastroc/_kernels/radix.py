@@ -55,13 +55,19 @@ class RadixBins(NamedTuple):
 
 
 @inner
-def bin_of(key: Any, bins: RadixBins) -> Any:
-    """Never falls as the key rises. Keys outside the range go to the first or the last bin."""
+def past_base(key: Any, bins: RadixBins) -> Any:
+    """How far the key lies into the range, once its gap is closed. It is right as unsigned."""
     narrow = type(key)
     key = lesser(greater(key, bins.low), bins.high)
     if bins.gap:
         key = narrow(key - lesser(greater(key, -bins.gap), bins.gap))
-    distance = narrow(key - bins.base)
+    return narrow(key - bins.base)
+
+
+@inner
+def bin_of(key: Any, bins: RadixBins) -> Any:
+    """Never falls as the key rises. Keys outside the range go to the first or the last bin."""
+    narrow, distance = type(key), past_base(key, bins)
     number = np.uint32(shift_down(distance, bins.shift))
     if bins.log_bits:
         own, centre = shift_down(distance, 0), shift_down(narrow(bins.centre), 0)  # As unsigned.

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from fastroc._kernels.fingerprints import BLOCK_ROWS, pack_bins, rank_block
 from fastroc._kernels.intrinsics import (
     BURST,
     LANES,
     always_inline,
+    bit_length,
     greater,
     item_size,
     lesser,
@@ -42,15 +44,17 @@ MUST_SORT = -1.0
 
 _LIGHTEST_CLASS = 1e-280  # Below this, a weight times its credit may lose digits.
 _LONG_BIN = 12  # A longer bin of one key is ranked in one step.
-_BLOCK_ROWS = 128
+_ROWS_TO_PACK = 3  # Fingerprints repay their packing from this many rows for each key of `few`,
+_KEYS_PER_TIE = 8  # and as long as no more than one key in this many ties.
 
 
 def weight_workspace(
     keys: np.ndarray, weights: np.ndarray, rows: int
-) -> tuple[ProbeArrays[Any], np.ndarray, np.ndarray]:
-    """The words are the ranks of `few`. The rest holds its weights, and the credit of each rank."""
-    arrays = probe_workspace(keys, rows + LANES, rows)
-    return arrays, np.empty(rows // 2 + BURST, weights.dtype), np.empty(rows + 1 + WINDOW)
+) -> tuple[ProbeArrays[Any], np.ndarray, np.ndarray, np.ndarray]:
+    """The words are ranks. The rest holds the packed bins and weights of `few`, and the credits."""
+    arrays = probe_workspace(keys, rows + LANES, rows + LANES)
+    packed = np.empty(len(arrays[2]), np.int64)
+    return arrays, packed, np.empty(rows // 2 + BURST, weights.dtype), np.empty(rows + 1 + WINDOW)
 
 
 @kernel
@@ -61,6 +65,7 @@ def weigh_pairs(
     first: int,
     bounds: In[np.uint32],
     arrays: ProbeArrays[Key],
+    packed: Out[np.int64],
     weights: Out[Float],
     credits: Out[np.float64],
     results: Out2D[np.float64],
@@ -90,6 +95,10 @@ def weigh_pairs(
         if fullest > _LONG_BIN and not is_dense and _mark_ties(placed, work.edges, bins) > CROWDED:
             continue
         _find_ranks(few, is_dense, work)
+        own_packed, is_spread = packed[:0], bins.shift > 0 and fullest <= _LONG_BIN
+        if is_spread and _suit_fingerprints(ranks[: len(few)], stop - start):
+            own_packed = packed[: bins.size]
+            pack_bins(few, bins, work.numbers, work.edges, own_packed)
         gather_slot(all_weights, pieces, few_slot, weights)
         for rank in range(2 * len(few)):
             credits[rank] = 0
@@ -97,7 +106,7 @@ def weigh_pairs(
             credits[ranks[row]] += weights[row]
         found[few_class] = _make_credits(credits, 2 * len(few), few_class)
         won, total = _add_credits(
-            all_keys, all_weights, pieces, many_slot, bins, is_dense, work, credits
+            all_keys, all_weights, pieces, many_slot, bins, is_dense, work, own_packed, credits
         )
         if total >= _LIGHTEST_CLASS:
             found[1 - few_class], found[2] = total, won / total
@@ -144,21 +153,37 @@ def _find_ranks(keys: np.ndarray, is_dense: bool, work: ProbeWorkspace) -> None:
     """Put them in `work.words`. `work.numbers` must hold the bins of these keys."""
     always_inline()
     numbers, edges, ranks = work.numbers, work.edges, work.words
-    placed = work.keys[len(work.keys) >> 1 :]
     if is_dense:
         for row in range(len(keys)):
             ranks[row] = edges[numbers[row]] + edges[numbers[row] + 1]
         return
     for row in range(len(keys)):
-        key, start, stop = keys[row], np.int64(edges[numbers[row]]), edges[numbers[row] + 1]
-        rank, later = 2 * start + half_ranks(placed, start, key), start
-        while (later := later + RANKED_BYTES // item_size(keys)) < stop:
-            own = placed[np.uint64(start)]
-            if stop - start > _LONG_BIN and own == placed[np.uint64(stop - 1)]:  # `_mark_ties`
-                rank = 2 * start + (stop - start) * ((key > own) + (key >= own))
-                break
-            rank += half_ranks(placed, later, key)
-        ranks[row] = rank
+        ranks[row] = _rank(keys[row], numbers[row], work)
+
+
+@inner
+def _rank(key: Any, number: Any, work: ProbeWorkspace) -> int:
+    always_inline()
+    placed = work.keys[len(work.keys) >> 1 :]
+    start, stop = np.int64(work.edges[number]), work.edges[number + 1]
+    rank, later = 2 * start + half_ranks(placed, start, key), start
+    while (later := later + RANKED_BYTES // item_size(placed)) < stop:
+        own = placed[np.uint64(start)]
+        if stop - start > _LONG_BIN and own == placed[np.uint64(stop - 1)]:  # `_mark_ties`
+            return 2 * start + (stop - start) * ((key > own) + (key >= own))
+        rank += half_ranks(placed, later, key)
+    return rank
+
+
+@inner
+def _suit_fingerprints(ranks: np.ndarray, rows: int) -> bool:
+    """Probes tie with `few` about as often as its own keys do, and a lone key's rank is odd."""
+    if rows < _ROWS_TO_PACK * len(ranks):
+        return False
+    tied = len(ranks)
+    for row in range(len(ranks)):
+        tied -= ranks[row] & 1
+    return tied * _KEYS_PER_TIE <= len(ranks)
 
 
 @inner
@@ -190,21 +215,33 @@ def _add_credits(
     bins: RadixBins,
     is_dense: bool,
     work: ProbeWorkspace,
+    packed: np.ndarray,
     credits: np.ndarray,
 ) -> tuple[float, float]:
-    """The slot's weight times credit, and its weight. Its pieces are read where they lie."""
+    """The slot's weight times credit, and its weight. Its pieces are read where they lie.
+
+    `packed` is empty unless the bins were packed.
+    """
     never_inline()
     won = total = next_won = next_total = 0.0
     for chunk in range(len(pieces)):
         start, stop = np.int64(pieces[chunk, slot]), np.int64(pieces[chunk, slot + 1])
         ahead = np.int64(pieces[lesser(chunk + 1, len(pieces) - 1), slot]) - start
         while start < stop:
-            prefetch_rows(keys, start + ahead, _BLOCK_ROWS)
-            rows = lesser(_BLOCK_ROWS, stop - start)
-            whole_vectors = (rows + LANES - 1) & -LANES
-            number_bins(keys[start : start + whole_vectors], bins, work.numbers)
-            _find_ranks(keys[start : start + rows], is_dense, work)
-            prefetch_rows(weights, start + ahead, _BLOCK_ROWS)
+            rows = lesser(BLOCK_ROWS, stop - start)
+            whole_vectors = keys[start : start + ((rows + LANES - 1) & -LANES)]
+            number_bins(whole_vectors, bins, work.numbers)
+            if len(packed):
+                unranked = rank_block(whole_vectors, bins, work.numbers, packed, work.words, ahead)
+                unranked &= (2 << rows - 1) - 1
+                while unranked:
+                    row = bit_length(unranked) - 1
+                    work.words[row] = _rank(whole_vectors[row], work.numbers[row], work)
+                    unranked ^= 1 << row
+            else:
+                prefetch_rows(keys, start + ahead, BLOCK_ROWS)
+                _find_ranks(whole_vectors[:rows], is_dense, work)
+            prefetch_rows(weights, start + ahead, BLOCK_ROWS)
             # Two sums take turns. Lanes would depend on where pieces end, and so on the threads.
             own_weights = weights[start : start + rows]
             for row in range(len(own_weights)):

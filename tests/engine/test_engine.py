@@ -228,6 +228,20 @@ def test_scores_that_differ_only_in_their_last_bits(rng, rows, close):
     assert binary.roc_auc(Samples(y, s)) == searched_auc(y, s)
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8", "i4", "i8"])
+@pytest.mark.parametrize("lowest", [1, -1])
+@pytest.mark.parametrize("rows", [700, 20_000, 150_000])
+def test_weighted_neighbours_of_a_rare_class_at_every_distance(rng, rows, lowest, dtype):
+    bits, y = np.dtype(dtype).itemsize * 8, np.arange(rows) % 10 == 0
+    s = (rng.uniform(lowest, 2, rows) * 2.0 ** (bits - 4)).astype(dtype)
+    words = s.view(f"i{bits // 8}")
+    words[10:60:10] = words[0] + np.arange(1, 6)  # More keys than a bin's word holds.
+    steps = rng.integers(-2, 3, rows) << rng.integers(0, bits - 12, rows)
+    words[~y] = (rng.choice(words[y], rows) + steps)[~y]
+    for positive in (y, ~y):
+        check_everything(positive, s, rng.random(rows) + 0.1)
+
+
 @pytest.mark.parametrize("dtype", ["f2", "f4", "f8", "i8"])
 @pytest.mark.parametrize("tie", [-9, 0, 2, 9])
 def test_a_huge_tie_anywhere_among_the_scores(rng, dtype, tie):
