@@ -76,7 +76,8 @@ class Kernel:
         log.info("Compiling %s(%s)", self.name, _text(signature))
         with numba_internals.compiler_lock, _without_garbage_collection():
             module = self.function.lower(signature)
-            return [machine_code.emit(module, each) for each in instruction_sets]
+            modules = [module, *(module.clone() for _ in instruction_sets[1:])]
+            return list(map(machine_code.emit, modules, instruction_sets, strict=True))
 
     def _entry_for(self, given: Signature) -> Any:
         fitting = (

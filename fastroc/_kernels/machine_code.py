@@ -36,8 +36,8 @@ def portable_instruction_sets() -> list[str]:
 
 
 def emit(module: llvm.ModuleRef, instruction_set: str) -> bytes:
-    """Optimise a copy of the module, and make an object file of it."""
-    module, machine = module.clone(), _target_machine(instruction_set)
+    """Optimise the module in place, and make an object file of it."""
+    machine = _target_machine(instruction_set)
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
     tuning.loop_vectorization, tuning.slp_vectorization = True, False
     tuning.loop_interleaving = instruction_set != "x86-64-v4"  # There it barely repays compiling.

@@ -1,5 +1,6 @@
 """`fastroc compile`: every signature of every kernel, for each instruction set, into the store."""
 
+import atexit
 import contextlib
 import functools
 import gc
@@ -80,13 +81,19 @@ def _built(jobs: list[Job], workers: int) -> Generator[dict[str, bytes]]:
 
     with contextlib.ExitStack() as stack:
         for worker in range(workers):
-            pool = stack.enter_context(ProcessPoolExecutor(1, spawn, gc.freeze))
+            pool = stack.enter_context(ProcessPoolExecutor(1, spawn, _spare_the_collector))
             start(pool, waiting.pop if worker % 2 else waiting.popleft)
         while running:
             finished = next(as_completed(running))
             files = finished.result()
             start(*running.pop(finished))
             yield files
+
+
+def _spare_the_collector() -> None:
+    """A worker need not search its imports for garbage, nor the compiler's objects as it exits."""
+    gc.freeze()
+    atexit.register(gc.freeze)
 
 
 def _key_width(job: Job) -> int:
