@@ -5,12 +5,14 @@ from typing import TypeVar
 import numpy as np
 
 from fastroc._kernels.hashing import stir
-from fastroc._kernels.intrinsics import greater, lesser, prefetch
+from fastroc._kernels.intrinsics import greater, lesser, prefetch, wrapping_sub
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import In, In2D, Key, Out, Strided
 
 Entry = TypeVar("Entry", np.uint8, np.uint16, np.uint32, np.uint64)
 Word = TypeVar("Word", np.uint32, np.uint64)
+
+_CACHED_ENTRIES, _ROWS_AHEAD = 1 << 18, 96  # In a longer table, each row would wait for memory.
 
 
 @kernel
@@ -32,13 +34,15 @@ def note_rows(keys: In[Key], first_row: int, low: int, row_after: Out[np.uint32]
 def look_up(keys: In[Key], low: int, table: In[Entry], found: Out[Entry]) -> None:
     for row in range(len(keys)):
         found[row] = table[np.uint64(keys[row] - low)]
+        if len(table) > _CACHED_ENTRIES:
+            prefetch(table, keys[np.uint64(lesser(row + _ROWS_AHEAD, len(keys) - 1))] - low)
 
 
 @kernel
 def pack_rows(keys: In[Key], low: int, drop: int, row_bits: int, words: Out[np.uint64]) -> None:
     """Each `key - low`, less its `drop` lowest bits, above its row number."""
     for row in range(len(keys)):
-        top = np.uint64(keys[row] - low) >> np.uint64(drop)
+        top = np.uint64(wrapping_sub(keys[row], low)) >> np.uint64(drop)
         words[row] = top << np.uint64(row_bits) | np.uint64(row)
 
 

@@ -2,7 +2,7 @@
 
 A key's fingerprint is its leading 8 bits within its bin. Fingerprints that differ order as the keys
 do. A bin's word has a 9-bit field for each of up to five keys, and above those the bin's start.
-Adding a probe's fingerprint to a field carries into its ninth bit if the field's key is lower.
+A field holds 255 less a fingerprint, so adding a higher one carries into its ninth bit.
 """
 
 from typing import Any
@@ -65,7 +65,8 @@ def rank_block(
 ) -> int:
     """Put twice the count of lower keys in `ranks`, and prefetch the keys that lie `ahead`.
 
-    Returns a bit for each row left unranked, as its fingerprint ties or its bin is overfull.
+    There may be `BLOCK_ROWS` keys at most. Returns a bit for each that is left unranked, as its
+    fingerprint ties or its bin is overfull.
     """
     never_inline()
     words, unranked = stack_array(np.int64), np.uint64(0)
@@ -75,7 +76,8 @@ def rank_block(
     for row in range(len(keys)):
         sums = words[row] + _fingerprint(keys[row], bins) * _ONES
         ties = (sums ^ (sums + _ONES)) & _CARRIES
-        lower = ((sums & _CARRIES) * _ONES >> _START_SHIFT - 1) & 7  # The product adds them up.
+        added = np.uint64(sums & _CARRIES) * np.uint64(_ONES)  # The last carry's place has all.
+        lower = np.int64(shift_down(added, _START_SHIFT - 1)) & 7
         ranks[row] = 2 * ((words[row] >> _START_SHIFT) + lower)
         unranked |= shift_up(shift_down(words[row] | -ties, 63), row)
     return np.int64(unranked)

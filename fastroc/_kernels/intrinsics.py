@@ -163,6 +163,12 @@ def add_to_sum(typing_context: Any, total: Any, term: Any) -> Any:
     return signature, lambda _, builder, __, args: builder.fadd(*args, flags=["reassoc"])
 
 
+@intrinsic
+def wrapping_sub(typing_context: Any, first: Any, second: Any) -> Any:
+    """`first - second` modulo 2**64. Numba leaves a signed overflow undefined."""
+    return types.int64(types.int64, types.int64), lambda _, code, __, args: code.sub(*args)
+
+
 def _chooser(test: str) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         kind = signature.return_type

@@ -76,6 +76,7 @@ class Kernel:
         log.info("Compiling %s(%s)", self.name, _text(signature))
         with numba_internals.compiler_lock, _without_garbage_collection():
             module = self.function.lower(signature)
+            # Each copy is made before the first is optimised.
             modules = [module, *(module.clone() for _ in instruction_sets[1:])]
             return list(map(machine_code.emit, modules, instruction_sets, strict=True))
 

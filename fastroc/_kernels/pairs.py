@@ -128,7 +128,7 @@ def _compare_by_bin(
     pieces: np.ndarray,
     next_bucket: int,
 ) -> int:
-    """Each block of probes prefetches a piece of the next bucket, so its `gather` need not wait."""
+    """The sum, or `_TOO_CROWDED`. Prefetches the next bucket, so its `gather` need not wait."""
     numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
     bins, total, untied = fine_bins(few, many), 0, False
     if bins.size == 1:
@@ -142,10 +142,11 @@ def _compare_by_bin(
         place_padded(few, numbers, edges, placed)
         if short is not None and fullest <= WINDOW:
             untied = shorten_placed(placed[: len(few)], len(many), bins, short)
-    rows = lesser(greater(len(many) // len(pieces) + LANES - 1 & -LANES, 2 * LANES), _BLOCK_ROWS)
-    chunk = 0
-    for start in range(0, len(many), rows):
-        block, upcoming = many[start : start + rows], all_keys[pieces[chunk, 2 * next_bucket] :]
+    # About one block for each chunk, in whole vectors, so that each has one piece to prefetch.
+    whole_vectors = (len(many) // len(pieces) + LANES - 1) & -LANES
+    step, chunk = lesser(greater(whole_vectors, 2 * LANES), _BLOCK_ROWS), 0
+    for start in range(0, len(many), step):
+        block, upcoming = many[start : start + step], all_keys[pieces[chunk, 2 * next_bucket] :]
         chunk = lesser(chunk + 1, len(pieces) - 1)
         found = TIED
         if short is not None and untied:
@@ -160,7 +161,7 @@ def _compare_by_bin(
 def _compare_block(
     block: np.ndarray, bins: RadixBins, fullest: int, work: ProbeWorkspace, upcoming: np.ndarray
 ) -> int:
-    """A piece has up to two rows for each of the block's."""
+    """The block's sum. Each probe prefetches two rows of `upcoming`, which holds both classes."""
     numbers, edges, placed = work.numbers, work.edges, work.keys[len(work.keys) >> 1 :]
     total, lanes = 0, stack_array(block.dtype)
     number_bins(block, bins, numbers)

@@ -15,7 +15,7 @@ from fastroc._kernels.sweep import count_row
 Placement = TypeVar("Placement", np.uint32, np.int64, np.float64)
 Whole = TypeVar("Whole", np.uint32, np.int64)
 
-_ROWS_AHEAD = 48
+_ROWS_AHEAD = 128
 
 
 def _floats_with_weights(choice: Choice) -> bool:

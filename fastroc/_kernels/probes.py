@@ -15,6 +15,7 @@ from fastroc._kernels.intrinsics import (
     lesser,
     never_inline,
     type_max,
+    wrapping_sub,
 )
 from fastroc._kernels.jit import inner
 from fastroc._kernels.radix import (
@@ -68,7 +69,7 @@ def fine_bins(keys: np.ndarray, probes: np.ndarray) -> RadixBins:
     bins = bins_over(keys, probes, bits, 0)
     if bins.size << lesser(bins.shift, 32) <= lesser(len(keys) << SPARSE_BITS, MAX_FINE_BINS):
         return respaced(bins, keys[0], 0, 0)
-    crowd, near = np.int32(0), type(keys[0])(bins.low + (1 << bins.shift) - 1)
+    crowd, near = np.int32(0), type(keys[0])(wrapping_sub(bins.low, (-1 << bins.shift) + 1))
     for row in range(len(keys)):
         crowd = np.int32(crowd + (keys[row] <= near))
     # The highest scores saturate. So many keys take five bits or more, so the shift may grow.

@@ -17,6 +17,7 @@ from fastroc._kernels.intrinsics import (
     scatter_batch,
     shift_down,
     type_max,
+    wrapping_sub,
 )
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.signatures import In, Key, Out
@@ -61,7 +62,7 @@ def past_base(key: Any, bins: RadixBins) -> Any:
     key = lesser(greater(key, bins.low), bins.high)
     if bins.gap:
         key = narrow(key - lesser(greater(key, -bins.gap), bins.gap))
-    return narrow(key - bins.base)
+    return narrow(wrapping_sub(key, bins.base))
 
 
 @inner
@@ -99,9 +100,10 @@ def bins_over(keys: In[Key], more_keys: In[Key], bits: int, log_bits: int) -> Ra
         gap = largest
         for array in (keys, more_keys):
             for row in range(len(array)):
-                gap = lesser(gap, (abs(array[row]) - 1) & largest)  # The mask leaves zero out.
+                # The mask leaves zero out.
+                gap = lesser(gap, wrapping_sub(abs(array[row]), 1) & largest)
     base = low - lesser(greater(low, -gap), gap)
-    span = high - lesser(greater(high, -gap), gap) - base  # May wrap; it is right as unsigned.
+    span = wrapping_sub(high - lesser(greater(high, -gap), gap), base)  # Right as unsigned.
     # With one bit or more, the shift is less than the key's width. A wider one is undefined.
     shift = greater(bit_length(span) - greater(bits, 1), 0)
     bins = RadixBins(np.int64(low), np.int64(high), np.int64(gap), base, 0, 0, 0, 0)
@@ -112,7 +114,7 @@ def bins_over(keys: In[Key], more_keys: In[Key], bits: int, log_bits: int) -> Ra
 def bins_around(keys: In[Key], bits: int, log_bits: int, centre: int) -> RadixBins:
     """`bins_over`, with the log-spaced bins on both sides of `keys[centre]`."""
     even, key = bins_over(keys, keys[:0], bits, 0), keys[centre]
-    distance = key - lesser(greater(key, -even.gap), even.gap) - even.base
+    distance = wrapping_sub(key - lesser(greater(key, -even.gap), even.gap), even.base)
     bins = RadixBins(even.low, even.high, even.gap, even.base, 0, 0, distance, 0)
     return respaced(bins, key, even.shift, log_bits)
 
@@ -172,8 +174,8 @@ def place(
 ) -> None:
     """After `count_bins`, copy bin b's keys to `placed[edges[b]:edges[b + 1]]`, stably.
 
-    `payload[start:]`, unless None, goes to the same places in `moved`. For `far`, see
-    `scatter_batch`.
+    `payload[start:]`, unless None, goes to the same places in `moved`. `placed` is `far` if it
+    lies beyond the L1 cache. It is then prefetched, as is as much again after it.
     """
     never_inline()
     cursors, batched, end = edges[1:], len(keys) & -BATCH, edges[0] + len(keys)

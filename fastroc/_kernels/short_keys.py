@@ -13,6 +13,7 @@ from fastroc._kernels.intrinsics import (
     prefetch,
     shift_down,
     stack_array,
+    wrapping_sub,
 )
 from fastroc._kernels.jit import inner
 from fastroc._kernels.radix import RadixBins
@@ -38,7 +39,7 @@ def shorten_placed(placed: np.ndarray, probes: int, bins: RadixBins, short: np.n
 def compare_untied(
     short: np.ndarray, edges: np.ndarray, block: np.ndarray, bins: RadixBins, upcoming: np.ndarray
 ) -> int:
-    """The block's pair sum (see `pairs.py`), or `TIED`.
+    """`pairs._compare_block` by short keys, or `TIED`.
 
     The bins must cover both classes, and none may hold more than a window of `short`.
     """
@@ -60,7 +61,7 @@ def compare_untied(
 def _shorten(keys: np.ndarray, bins: RadixBins, short: np.ndarray) -> int:
     """Returns how many bits were dropped."""
     never_inline()
-    dropped = greater(bit_length(bins.high - bins.low) - _BITS, 0)
+    dropped = greater(bit_length(wrapping_sub(bins.high, bins.low)) - _BITS, 0)
     for row in range(len(keys)):
-        short[row] = shift_down(keys[row] - bins.low, dropped)
+        short[row] = shift_down(wrapping_sub(keys[row], bins.low), dropped)
     return dropped

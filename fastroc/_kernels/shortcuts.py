@@ -9,6 +9,7 @@ from fastroc._kernels.intrinsics import (
     stack_array,
     type_max,
     without_gaps,
+    wrapping_sub,
 )
 from fastroc._kernels.jit import kernel
 from fastroc._kernels.keys import are_finite, bits_of, key_of, make_keys
@@ -96,7 +97,7 @@ def sum_sorted_ranks(
             tie, is_positive = -np.int64(key == previous), labels[offset]
             tie_tp, tie_start = tp ^ ((tp ^ tie_tp) & tie), row ^ ((row ^ tie_start) & tie)
             # Twice a positive's mid-rank is row + tie_start, plus 1 for each later row of its tie.
-            total += is_positive * (row + tie_start) + (tp - tie_tp)
+            total = wrapping_sub(total, tie_tp - tp - is_positive * (row + tie_start))
             tp += is_positive
             previous = key
     return total, tp, not mirror

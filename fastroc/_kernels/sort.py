@@ -9,7 +9,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fastroc._kernels.intrinsics import BURST, CACHE_LINE, bit_length, lesser, shift_down, shift_up
+from fastroc._kernels.intrinsics import (
+    BURST,
+    CACHE_LINE,
+    bit_length,
+    lesser,
+    shift_down,
+    shift_up,
+    wrapping_sub,
+)
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.keys import copy_bits
 from fastroc._kernels.network import BLOCK, sort_words
@@ -170,7 +178,7 @@ def _sort_by_bin(
         copy(order, old_order)
         for row in range(rows):
             order[row] = old_order[words[row] & mask]
-    if bins.size - 1 == bins.high - bins.low:
+    if bins.size - 1 == wrapping_sub(bins.high, bins.low):
         for row in range(rows):
             keys[row] = bins.low + np.int64(shift_down(words[row], index_bits))
     else:

@@ -21,6 +21,7 @@ from fastroc._kernels.intrinsics import (
     never_inline,
     prefetch_rows,
     type_max,
+    wrapping_sub,
 )
 from fastroc._kernels.jit import inner, kernel
 from fastroc._kernels.partition import gather_slot
@@ -44,8 +45,8 @@ MUST_SORT = -1.0
 
 _LIGHTEST_CLASS = 1e-280  # Below this, a weight times its credit may lose digits.
 _LONG_BIN = 12  # A longer bin of one key is ranked in one step.
-_ROWS_TO_PACK = 3  # Fingerprints repay their packing from this many rows for each key of `few`,
-_KEYS_PER_TIE = 8  # and as long as no more than one key in this many ties.
+_PROBES_TO_PACK = 2  # Fingerprints repay their packing from this many probes for each key of `few`,
+_KEYS_PER_TIE = 8  # unless more than about one key in this many ties.
 
 
 def weight_workspace(
@@ -96,7 +97,7 @@ def weigh_pairs(
             continue
         _find_ranks(few, is_dense, work)
         own_packed, is_spread = packed[:0], bins.shift > 0 and fullest <= _LONG_BIN
-        if is_spread and _suit_fingerprints(ranks[: len(few)], stop - start):
+        if is_spread and _suit_fingerprints(ranks[: len(few)], stop - start - len(few)):
             own_packed = packed[: bins.size]
             pack_bins(few, bins, work.numbers, work.edges, own_packed)
         gather_slot(all_weights, pieces, few_slot, weights)
@@ -127,7 +128,7 @@ def _is_one_tie(keys: np.ndarray, pieces: np.ndarray, slot: int, key: Any) -> bo
 def _can_be_dense(keys: np.ndarray, bins: RadixBins) -> bool:
     greatest = type_max(keys[0])
     has_room = (bins.low >= -greatest) & (bins.high < greatest) & (bins.size + 2 <= MAX_FINE_BINS)
-    return has_room & (bins.high - bins.low == bins.size - 1)
+    return has_room & (wrapping_sub(bins.high, bins.low) == bins.size - 1)
 
 
 @inner
@@ -176,9 +177,9 @@ def _rank(key: Any, number: Any, work: ProbeWorkspace) -> int:
 
 
 @inner
-def _suit_fingerprints(ranks: np.ndarray, rows: int) -> bool:
-    """Probes tie with `few` about as often as its own keys do, and a lone key's rank is odd."""
-    if rows < _ROWS_TO_PACK * len(ranks):
+def _suit_fingerprints(ranks: np.ndarray, probes: int) -> bool:
+    """Probes tie with `few` about as often as its own keys do. An even rank shows a tie."""
+    if probes < _PROBES_TO_PACK * len(ranks):
         return False
     tied = len(ranks)
     for row in range(len(ranks)):
@@ -233,7 +234,7 @@ def _add_credits(
             number_bins(whole_vectors, bins, work.numbers)
             if len(packed):
                 unranked = rank_block(whole_vectors, bins, work.numbers, packed, work.words, ahead)
-                unranked &= (2 << rows - 1) - 1
+                unranked &= ~(-2 << rows - 1)
                 while unranked:
                     row = bit_length(unranked) - 1
                     work.words[row] = _rank(whole_vectors[row], work.numbers[row], work)
