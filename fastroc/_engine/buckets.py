@@ -27,6 +27,7 @@ _SAMPLED_SCORES = 1024
 _SAMPLE_OUTLIERS = 3
 _SAMPLED_TIE = 32  # A score that is sampled this often gets a bucket to itself.
 _HUGE_TIE_SHARE, _NO_HUGE_TIE = 0.6, (-1, 0)
+_HUGE_PAGE_BYTES, _FRESH_BYTES = 1 << 21, 1 << 25  # glibc never reuses a block of the second size.
 _UINT32 = np.dtype(np.uint32)
 _PAYLOAD_BITS: dict[int, np.dtype] = {4: _UINT32, 8: np.dtype(np.uint64)}
 
@@ -165,7 +166,16 @@ def by_column(columns: Columns, part: slice) -> Buckets:
 
 
 def room_for(payload: np.ndarray | None, rows: int) -> np.ndarray | None:
-    return None if payload is None else np.empty(rows + BURST, payload.dtype)
+    return None if payload is None else _room(rows, payload.dtype)
+
+
+def _room(rows: int, dtype: np.dtype) -> np.ndarray:
+    """A large array starts on a huge page. Its two ends would otherwise take 512 small faults."""
+    size = rows + BURST
+    if size * dtype.itemsize < _FRESH_BYTES:
+        return np.empty(size, dtype)
+    padded = np.empty(size + _HUGE_PAGE_BYTES // dtype.itemsize, dtype)
+    return padded[-padded.ctypes.data % _HUGE_PAGE_BYTES // dtype.itemsize :][:size]
 
 
 def as_bits(payload: np.ndarray | None) -> Any:
@@ -215,7 +225,7 @@ def _partition(
     is_copied |= payload is not None and not payload.flags.c_contiguous
     chunk_rows, parts = -(-rows // chunks), chunks if is_copied else min(parts, chunks)
     pieces = np.zeros((chunks, 2 * count + 1), _UINT32)
-    keys, moved = np.empty(rows + BURST, dtype), room_for(payload, rows)
+    keys, moved = _room(rows, dtype), room_for(payload, rows)
 
     def split(span: tuple[int, int]) -> bool:
         first, end = span

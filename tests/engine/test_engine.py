@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import fastroc
-from fastroc._engine import binary
+from fastroc._engine import binary, buckets
 from fastroc._engine.buckets import CHUNK_ROWS, SINGLE_BUCKET_ROWS
 from fastroc._engine.counts import Counts, average_precision_of, estimate_distinct, roc_auc_of
 from fastroc._inputs.samples import Samples
@@ -252,3 +252,13 @@ def test_a_huge_tie_anywhere_among_the_scores(rng, dtype, tie):
     s[: CHUNK_ROWS + 5] = 1000 * tie  # A chunk of nothing else.
     for share in (0.3, 0.0001):
         check_everything(rng.random(n) < share, s.astype(dtype))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_buckets_that_start_on_a_huge_page(rng, monkeypatch, dtype):
+    monkeypatch.setattr(buckets, "_FRESH_BYTES", 0)
+    n = CHUNK_ROWS + 3
+    y, s, w = rng.random(n) < 0.3, rng.random(n).astype(dtype), rng.random(n) + 0.1
+    check_everything(y, s, w)
+    made = buckets.by_score(Samples(y, s), w, buckets.sample_keys(s))
+    assert made.keys.ctypes.data % 2**21 == made.payload.ctypes.data % 2**21 == 0
